@@ -1,0 +1,387 @@
+"""Compiles a formula into a circuit that can be counted in any arithmetic.
+
+Going down the elimination tree, a state is the set of clause tails that are still unsatisfied, as a bit
+mask. Tails that others subsume are left out, so equal formulas meet in one state.
+"""
+
+cimport cython
+from libc.string cimport memset
+from libcpp.algorithm cimport inplace_merge, sort
+
+from mcnf._core.clauses cimport Clauses
+from mcnf._core.meter cimport Meter, charge
+from mcnf._core.outline cimport Outline, Tail, is_subset
+from mcnf._core.types cimport prefetch, ticks, trailing_zeros, word
+
+cdef enum:
+    BATCH = 512                # states between two looks at the meter
+    MAX_COMPARISONS = 1 << 22  # at one node; past it, subsumed tails stay
+    MAX_COMPARED_LENGTH = 256
+    MAX_STATES = 1 << 29
+    KEPT_CAPACITY = 1 << 12    # a larger buffer is freed after use
+
+ctypedef struct Slot:
+    int tail
+    int bit
+
+ctypedef struct Table:
+    vector[Slot] slots  # by rising tail
+    vector[word] keys   # `words` for each state
+    int words
+    size_t states
+
+ctypedef struct Piece:  # one word of a parent's key, and where its child's bits go
+    int source
+    int target
+    word mask
+
+# Rows of `masks`. Each tail that a 0 can add has two more: its supersets, then its subsets.
+cdef enum:
+    HEADED    # slots that hold the variable
+    UNIT      # the one that holds nothing else
+    ADDED     # rests of the clauses that start at the variable
+    COVERED   # their supersets
+    FRAGILE   # rests that have a subset
+    USED
+    NOTHING   # two rows of zeros, for a rest that is compared with no other
+    FIRST_PAIR = NOTHING + 2
+
+
+cdef inline bint lower_tail(const Slot& a, const Slot& b) noexcept nogil:
+    return a.tail < b.tail
+
+
+cdef inline void set_bit(word* mask, int bit) noexcept nogil:
+    mask[bit >> 6] |= 1ULL << (bit & 63)
+
+
+@cython.final
+cdef class Circuit:
+    """Made by a `Compiler`."""
+
+
+@cython.final
+cdef class Compiler:
+    """`order` is an elimination order of the variables that are in clauses. No clause may be a unit."""
+
+    cdef Outline outline
+    cdef readonly Meter meter
+    cdef Circuit circuit
+    cdef int undecided
+    cdef vector[Table] pending  # a stack of `height` tables, for nodes whose parents are done
+    cdef size_t height
+    cdef Table table            # of the node at hand
+    cdef int words              # of its keys once its variable is set
+    cdef vector[word] masks
+    cdef vector[Slot] headed
+    cdef vector[int] rest_bit   # by the bit of a headed slot
+    cdef vector[int] pair_row   # by the bit of a rest
+    cdef vector[int] bit_of     # by tail, at the node at hand; otherwise -1
+    cdef vector[int] rests
+    cdef vector[word] outcomes  # for each state, its keys after 0 and after 1
+    cdef vector[Piece] pieces
+    cdef vector[word] projected
+    cdef vector[half_word] index
+
+    def __init__(self, Clauses clauses, const int[::1] order, Meter meter):
+        self.outline, self.meter, self.circuit = Outline(clauses, order, meter), meter, Circuit()
+        self.undecided = order.shape[0]
+        with nogil:
+            self.bit_of.resize(self.outline.tails.size(), -1)
+            self.circuit.decisions.resize(self.undecided)
+
+    def advance(self, double effort):
+        """Work until the meter has passed `effort`. Returns the circuit once it is complete."""
+        with nogil:
+            while self.undecided and self.meter.spent < effort:
+                self.undecided -= 1
+                self.decide(self.undecided, &self.circuit.decisions[self.undecided])
+                self.circuit.size += self.circuit.decisions[self.undecided].moves.size() // 2
+        return None if self.undecided else self.circuit
+
+    cdef inline word* row(self, int number) noexcept nogil:
+        return &self.masks[<size_t>number * self.words]
+
+    cdef Table* push_table(self) except NULL nogil:
+        self.height += 1
+        self.pending.resize(max(self.pending.size(), self.height))
+        cdef Table* table = &self.pending[self.height - 1]
+        table.slots.clear()
+        table.keys.clear()
+        table.words, table.states = 1, 0
+        return table
+
+    cdef int pop_table(self) except -1 nogil:
+        if self.height == 0:
+            self.push_table().keys.push_back(0)
+            self.pending[0].states = 1
+            self.meter.claim(8)
+        self.height -= 1
+        cdef Table* top = &self.pending[self.height]
+        self.table.slots.swap(top.slots)
+        self.table.keys.swap(top.keys)
+        self.table.words, self.table.states = top.words, top.states
+        return 0
+
+    cdef int assign_bits(self, int v) except -1 nogil:
+        """Replace the slots that hold node v by their rests, and fill in the fixed rows of `masks`."""
+        cdef vector[Slot]* slots = &self.table.slots
+        cdef const Tail* tails = self.outline.tails.data()
+        cdef int first = self.outline.first_tail[v], t, rest, bit = 0
+        cdef size_t kept
+        cdef Slot slot
+        self.headed.clear()
+        self.rests.clear()
+        while not slots.empty() and slots.back().tail >= first:
+            self.headed.push_back(slots.back())
+            slots.pop_back()
+        for slot in slots[0]:
+            self.bit_of[slot.tail] = slot.bit
+        kept = slots.size()
+        for t in range(first, self.outline.first_tail[v + 1]):
+            if tails[t].rest:
+                self.rests.push_back(tails[t].rest)
+                if self.bit_of[tails[t].rest] < 0:
+                    slots.push_back(Slot(tails[t].rest, -1))
+        self.words = max(self.table.words, <int>(slots.size() + 63) // 64)
+        self.masks.assign(FIRST_PAIR * self.words, 0)
+        for t in range(<int>kept):
+            set_bit(self.row(USED), slots[0][t].bit)
+        for t in range(<int>kept, <int>slots.size()):
+            while self.row(USED)[bit >> 6] >> (bit & 63) & 1:
+                bit += 1
+            slots[0][t].bit = self.bit_of[slots[0][t].tail] = bit
+            bit += 1
+        sort(slots.begin() + kept, slots.end(), lower_tail)
+        inplace_merge(slots.begin(), slots.begin() + kept, slots.end(), lower_tail)
+        self.rest_bit.resize(64 * self.words)
+        self.pair_row.resize(64 * self.words)
+        for slot in self.headed:
+            rest = tails[slot.tail].rest
+            set_bit(self.row(HEADED if rest else UNIT), slot.bit)
+            self.rest_bit[slot.bit] = self.bit_of[rest]
+        return charge(self.meter, 128 + 8 * slots.size())
+
+    cdef int compare_rests(self, int v) except -1 nogil:
+        """Find the supersets and the subsets of each rest among the slots."""
+        cdef const Tail* tails = self.outline.tails.data()
+        cdef size_t comparisons = self.rests.size() * self.table.slots.size()
+        cdef int t, w, rest, bit, longest = 0
+        cdef Slot slot
+        for slot in self.table.slots:
+            longest = max(longest, tails[slot.tail].length)
+        for rest in self.rests:
+            self.pair_row[self.bit_of[rest]] = NOTHING
+            if longest > 1 and comparisons <= MAX_COMPARISONS:
+                self.compare(rest)
+        for t in range(self.outline.first_tail[v], self.outline.first_tail[v + 1]):
+            if tails[t].is_clause:
+                bit = self.bit_of[tails[t].rest]
+                set_bit(self.row(ADDED), bit)
+                for w in range(self.words if self.pair_row[bit] != NOTHING else 0):
+                    self.row(COVERED)[w] |= self.row(self.pair_row[bit])[w]
+        for slot in self.table.slots:
+            self.bit_of[slot.tail] = -1
+        return 0
+
+    cdef int compare(self, int rest) except -1 nogil:
+        cdef const Tail* tails = self.outline.tails.data()
+        cdef int pair = self.masks.size() // self.words, bit = self.bit_of[rest], small, big
+        cdef Slot slot
+        self.pair_row[bit] = pair
+        self.masks.resize(self.masks.size() + 2 * self.words)
+        for slot in self.table.slots:
+            small, big = rest, slot.tail
+            if tails[small].length > tails[big].length:
+                small, big = big, small
+            if tails[small].signature & ~tails[big].signature or small == big:
+                continue
+            if tails[big].length <= MAX_COMPARED_LENGTH and is_subset(tails, small, big):
+                set_bit(self.row(pair + (big == rest)), slot.bit)
+                if big == rest:
+                    set_bit(self.row(FRAGILE), bit)
+        return charge(self.meter, 2 * self.table.slots.size())
+
+    cdef inline ticks branch(
+        self, size_t begin, size_t end, half_word* moves, int words, int old_words
+    ) noexcept nogil:
+        """Set the variable both ways in some states. Inlined, so that `words` can be a constant."""
+        cdef const word* masks = self.masks.data()
+        cdef const word* key
+        cdef const word* related
+        cdef word* zero
+        cdef word* one
+        cdef word bits, blocked, met
+        cdef ticks effort = 0
+        cdef size_t s
+        cdef int w, u, bit
+        for s in range(begin, end):
+            key, zero = &self.table.keys[s * old_words], &self.outcomes[2 * s * words]
+            one, blocked = zero + words, 0
+            for w in range(words):
+                bits = key[w] if w < old_words else 0
+                blocked |= bits & masks[UNIT * words + w]
+                one[w] = bits & ~(masks[HEADED * words + w] | masks[UNIT * words + w])
+                zero[w] = (one[w] | masks[ADDED * words + w]) & ~masks[COVERED * words + w]
+            moves[2 * s] = BLOCKED if blocked else 0
+            if blocked:
+                continue
+            for w in range(old_words):
+                bits = key[w] & masks[HEADED * words + w]
+                while bits:
+                    bit = self.rest_bit[64 * w + trailing_zeros(bits)]
+                    bits &= bits - 1
+                    set_bit(zero, bit)
+                    related = masks + self.pair_row[bit] * words
+                    for u in range(words):
+                        zero[u] &= ~related[u]
+                    effort += words
+            for w in range(words):
+                bits = zero[w] & masks[FRAGILE * words + w]
+                while bits:
+                    bit = trailing_zeros(bits)
+                    bits &= bits - 1
+                    related, met = masks + (self.pair_row[64 * w + bit] + 1) * words, 0
+                    for u in range(words):
+                        met |= zero[u] & related[u]
+                    zero[w] &= ~(<word>(met != 0) << bit)
+                    effort += words
+        return effort + 2 * words * (end - begin)
+
+    cdef int lay_out(self, Table* child, size_t begin, size_t end) except -1 nogil:
+        """Give some slots to a child. Words that it does not use go, and words that fit together merge."""
+        cdef word taken = 0
+        cdef size_t i
+        cdef Slot slot
+        cdef Piece* piece
+        self.pieces.clear()
+        for i in range(begin, end):
+            slot = self.table.slots[i]
+            if self.projected[slot.bit >> 6] == 0:
+                self.pieces.push_back(Piece(slot.bit >> 6, 0, 0))
+            set_bit(self.projected.data(), slot.bit)
+        for i in range(self.pieces.size()):
+            piece = &self.pieces[i]
+            piece.mask = self.projected[piece.source]
+            if taken & piece.mask:
+                child.words, taken = child.words + 1, 0
+            taken |= piece.mask
+            self.projected[piece.source] = piece.target = child.words - 1
+        for i in range(begin, end):
+            slot = self.table.slots[i]
+            child.slots.push_back(Slot(slot.tail, 64 * self.projected[slot.bit >> 6] + (slot.bit & 63)))
+        for i in range(self.pieces.size()):
+            self.projected[self.pieces[i].source] = 0
+        return 0
+
+    cdef inline void intern(
+        self, Table* child, size_t begin, size_t end, const half_word* blocked, half_word* moves, int shift,
+        int words,
+    ) noexcept nogil:
+        """Number the child's states. Whole keys are compared; the hash only says where to look first."""
+        cdef half_word[2 * BATCH] home
+        cdef half_word[2 * BATCH] outcome
+        cdef half_word* index = self.index.data()
+        cdef word* keys = child.keys.data()
+        cdef word* staged = keys + child.states * words  # a new key moves down, over those already dealt with
+        cdef const word* source
+        cdef word* key
+        cdef word digest, differs
+        cdef size_t i, at, states = child.states, mask = self.index.size() - 1, count = 0
+        cdef Piece piece
+        cdef int w
+        for i in range(begin, end):
+            moves[i] = blocked[i] if i & 1 == 0 else 0
+            outcome[count] = i
+            count += moves[i] != BLOCKED
+        for i in range(count):
+            key, source, digest = staged + i * words, &self.outcomes[<size_t>outcome[i] * self.words], 0
+            for w in range(words):
+                key[w] = 0
+            for piece in self.pieces:
+                key[piece.target if words > 1 else 0] |= source[piece.source] & piece.mask
+            for w in range(words):
+                digest = (digest ^ digest >> 32 ^ key[w] ^ key[w] >> 29) * 0x9E3779B97F4A7C15ULL
+            home[i] = digest >> shift
+            prefetch(index + home[i])
+        for i in range(count):
+            key, at = staged + i * words, home[i]
+            while index[at] != BLOCKED:
+                differs = 0
+                for w in range(words):
+                    differs |= keys[<size_t>index[at] * words + w] ^ key[w]
+                if not differs:
+                    break
+                at = (at + 1) & mask
+            else:
+                index[at] = states
+                for w in range(words):
+                    keys[states * words + w] = key[w]
+                states += 1
+            moves[outcome[i]] = index[at]
+        child.states = states
+
+    cdef int descend(self, size_t begin, size_t end, const half_word* blocked, half_word* moves) except -1 nogil:
+        """Push the table of the child that owns some of the slots."""
+        cdef Table* child = self.push_table()
+        cdef size_t i, stop = 0, outcomes = 2 * self.table.states
+        cdef size_t most = min(outcomes, <size_t>1 << min(end - begin, 32UL))
+        cdef int bits = 1
+        self.lay_out(child, begin, end)
+        while <size_t>1 << bits < 2 * most:
+            bits += 1
+        cdef double scratch = 4.0 * (<size_t>1 << bits) + 8.0 * child.words * most
+        self.meter.claim(scratch)
+        self.index.resize(<size_t>1 << bits)
+        memset(self.index.data(), 0xFF, 4 * self.index.size())
+        child.keys.reserve((most + min(outcomes, <size_t>(2 * BATCH))) * child.words)
+        while stop < outcomes:
+            i, stop = stop, min(stop + 2 * BATCH, outcomes)
+            charge(self.meter, (stop - i) * (3 + child.words + self.pieces.size()))
+            child.keys.resize((child.states + stop - i) * child.words)
+            if child.words == 1:
+                self.intern(child, i, stop, blocked, moves, 64 - bits, 1)
+            elif child.words == 2:
+                self.intern(child, i, stop, blocked, moves, 64 - bits, 2)
+            else:
+                self.intern(child, i, stop, blocked, moves, 64 - bits, child.words)
+        return self.meter.claim(8.0 * child.words * child.states - scratch)
+
+    cdef int decide(self, int v, Decision* decision) except -1 nogil:
+        cdef vector[int] children
+        cdef size_t s, stop = 0, begin = 0, end = 0, states
+        cdef int j, child = v - 1
+        self.pop_table()
+        self.assign_bits(v)
+        self.compare_rests(v)
+        while child > v - self.outline.size[v]:
+            children.push_back(child)
+            child -= self.outline.size[child]
+        states = self.table.states
+        decision.variable, decision.children, decision.states = self.outline.variable[v], children.size(), states
+        cdef double scratch = 16.0 * states * self.words
+        self.meter.claim(scratch + 8.0 * states * max(decision.children, 1) + (1e30 if states > MAX_STATES else 0))
+        decision.moves.resize(2 * states * max(decision.children, 1))
+        self.outcomes.resize(max(self.outcomes.size(), 2 * states * self.words))
+        self.projected.resize(self.words)
+        cdef half_word* moves = decision.moves.data()
+        while stop < states:
+            s, stop = stop, min(stop + BATCH, states)
+            if self.words == 1:
+                charge(self.meter, self.branch(s, stop, moves, 1, 1))
+            elif self.words == self.table.words == 2:
+                charge(self.meter, self.branch(s, stop, moves, 2, 2))
+            else:
+                charge(self.meter, self.branch(s, stop, moves, self.words, self.table.words))
+        for j in range(decision.children):
+            child = children[decision.children - 1 - j]
+            while end < self.table.slots.size() and self.table.slots[end].tail < self.outline.first_tail[child + 1]:
+                end += 1
+            self.descend(begin, end, moves, moves + 2 * j * states)
+            begin = end
+        if self.table.keys.capacity() > KEPT_CAPACITY and self.height > 1:
+            self.table.keys.clear()
+            self.table.keys.shrink_to_fit()
+        return self.meter.claim(-scratch - 8.0 * self.table.words * states)
+
+

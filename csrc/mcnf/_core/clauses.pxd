@@ -1,0 +1,32 @@
+cimport cython
+from libcpp.vector cimport vector
+
+
+@cython.final
+cdef class Clauses:
+    # A monotone formula as two CSR matrices, each the transpose of the other. It never changes once sealed.
+    cdef readonly int num_vars
+    cdef readonly int num_clauses
+    cdef vector[int] start        # clause c is members[start[c]:start[c + 1]]
+    cdef vector[int] members      # ascending within a clause, without repeats
+    cdef vector[int] first        # variable x is in occurrences[first[x]:first[x + 1]]
+    cdef vector[int] occurrences  # ascending for each variable
+
+    cdef int end_clause(self) except -1 nogil
+    cdef int seal(self) except -1 nogil
+
+
+cdef inline int arity(Clauses clauses, int c) noexcept nogil:
+    return clauses.start[c + 1] - clauses.start[c]
+
+
+cdef inline int degree(Clauses clauses, int x) noexcept nogil:
+    return clauses.first[x + 1] - clauses.first[x]
+
+
+cdef inline int partner(Clauses clauses, int c, int x) noexcept nogil:
+    """The other variable of a clause of arity 2."""
+    return clauses.members[clauses.start[c]] ^ clauses.members[clauses.start[c] + 1] ^ x
+
+
+cdef object as_array(const vector[int]& values)

@@ -1,0 +1,106 @@
+"""Finds cliques of two-variable clauses, each of which says that at most one member is 0."""
+
+cimport cython
+from libcpp.vector cimport vector
+
+from mcnf._core.clauses cimport Clauses, arity, degree, partner
+from mcnf._core.meter cimport Meter, charge
+from mcnf._core.types cimport byte, ticks
+
+cdef ticks EFFORT_PER_LITERAL = 64
+cdef size_t MIN_SIZE = 3
+
+
+@cython.final
+cdef class Cover:
+    cdef Clauses clauses
+    cdef Meter meter
+    cdef vector[byte] covered  # per clause
+    cdef vector[int] joined    # per variable: how many members of `clique` it has an uncovered edge to
+    cdef vector[int] clique
+
+    cdef inline int neighbour(self, int x, int e) noexcept nogil:
+        """The other end of an occurrence of x, if it is an uncovered edge, or -1."""
+        cdef int c = self.clauses.occurrences[e]
+        return -1 if arity(self.clauses, c) != 2 or self.covered[c] else partner(self.clauses, c, x)
+
+    cdef int admit(self, int x) except -1 nogil:
+        cdef int e, y, size = self.clique.size()
+        charge(self.meter, degree(self.clauses, x))
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            y = self.neighbour(x, e)
+            if y >= 0 and self.joined[y] == size:
+                self.joined[y] += 1
+        self.clique.push_back(x)
+        return 0
+
+    cdef int grow(self, int x, int y) except -1 nogil:
+        """Extend the edge from x to y greedily. Only x is admitted before and after."""
+        cdef int e, z, size
+        self.admit(y)
+        for e in range(self.clauses.first[y], self.clauses.first[y + 1]):
+            z = self.neighbour(y, e)
+            if z >= 0 and self.joined[z] == <int>self.clique.size():
+                self.admit(z)
+        size = self.clique.size()
+        for e in range(self.clauses.first[y], self.clauses.first[y + 1]):
+            z = self.neighbour(y, e)
+            if z >= 0:
+                self.joined[z] = min(self.joined[z], 1)
+        return size
+
+    cdef void cover(self) noexcept nogil:
+        cdef int e, x, y
+        for x in self.clique:
+            self.joined[x] = -1
+        for x in self.clique:
+            for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+                y = self.neighbour(x, e)
+                if y >= 0 and self.joined[y] < 0:
+                    self.covered[self.clauses.occurrences[e]] = True
+        for x in self.clique:
+            self.joined[x] = 0
+
+    cdef int search(self, int x, Clauses cliques) except -1 nogil:
+        cdef int e, y, member
+        self.clique.clear()
+        self.admit(x)
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            y = self.neighbour(x, e)
+            # Each edge is tried from its end of higher degree, so a hub's list is read once.
+            if y >= 0 and self.joined[y] and degree(self.clauses, y) + (y < x) <= degree(self.clauses, x):
+                if <size_t>self.grow(x, y) >= MIN_SIZE:
+                    self.cover()
+                    for member in self.clique:
+                        cliques.members.push_back(member)
+                    cliques.end_clause()
+                self.clique.resize(1)
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            y = self.neighbour(x, e)
+            if y >= 0:
+                self.joined[y] = 0
+        return 0
+
+
+def gather_cliques(Clauses clauses, Meter meter):
+    """The same constraints as cliques followed by the other clauses, and the number of cliques."""
+    cdef Cover cover = Cover()
+    cdef Clauses gates = Clauses(clauses.num_vars)
+    cdef ticks enough = meter.spent + EFFORT_PER_LITERAL * clauses.members.size()
+    cdef int c, e, x, count
+    cover.clauses, cover.meter = clauses, meter
+    with nogil:
+        cover.covered.resize(clauses.num_clauses)
+        cover.joined.resize(clauses.num_vars)
+        for x in range(clauses.num_vars):
+            if meter.spent < enough:
+                cover.search(x, gates)
+        count = gates.num_clauses
+        if count:
+            for c in range(clauses.num_clauses):
+                if not cover.covered[c]:
+                    for e in range(clauses.start[c], clauses.start[c + 1]):
+                        gates.members.push_back(clauses.members[e])
+                    gates.end_clause()
+            gates.seal()
+    return gates if count else clauses, count

@@ -1,0 +1,174 @@
+"""Prepares a formula for building trees."""
+
+cimport cython
+from libc.math cimport INFINITY
+
+from mcnf._core.clauses cimport arity, degree
+from mcnf._core.meter cimport charge
+from mcnf._core.recursion cimport DOWN, TINY, UP, node_chance
+from mcnf._core.wide cimport Chance, narrow, over
+
+cdef extern from *:
+    const double FLOAT_STEP "(1 + 0x1p-22)"
+    const double SURE "(1 - 0x1p-11)"
+    const double LEAST_CHANCE "0x1p-100"
+    const double LEAST_CLIQUE_CHANCE "0x1p-20"
+
+cdef int MAX_COMPARED_ARITY = 32
+
+
+@cython.final
+cdef class Forest:
+    """The tree of a variable in `order` is grown with the variables before it set to 1."""
+
+    def __init__(self, Clauses clauses, int num_cliques, priors, order, Meter meter=None):
+        cdef const double[:, ::1] rows = priors
+        cdef const int[::1] variables = order
+        cdef vector[int] filled, fanout
+        cdef vector[byte] overlaps
+        cdef int i, c, e, x, size = 0
+        meter = Meter() if meter is None else meter
+        self.clauses, self.num_cliques, self.priors, self.order = clauses, num_cliques, priors, order
+        with nogil:
+            for i in range(variables.shape[0]):
+                self.peeled.push_back(variables[i])
+            self.weigh(rows)
+            self.schedule_retirement()
+            self.find_overlaps(overlaps, meter)
+            for x in range(clauses.num_vars):
+                self.sites[x].first = size
+                filled.push_back(size)
+                fanout.push_back(0)
+                for e in range(clauses.first[x], clauses.first[x + 1]):
+                    fanout[x] += arity(clauses, clauses.occurrences[e]) - 1
+                size += (degree(clauses, x) + BLOCK - 1) // BLOCK * BLOCK
+            self.mass.resize(clauses.num_clauses + 1)
+            self.untouched.resize(clauses.num_clauses + 1, -1)
+            self.links.resize(size, Link(clauses.num_clauses, 0))
+            self.spans.resize(size)
+            self.ring.resize(2 * clauses.members.size())
+            for i in reversed(range(clauses.num_clauses)):
+                c = self.retired[i]
+                charge(meter, 12 * arity(clauses, c))
+                self.lay_ring(c, overlaps[c], filled.data(), fanout.data())
+                if c < num_cliques:
+                    self.link_clique(c, filled.data())
+                else:
+                    self.link_clause(c, filled.data())
+
+    def __reduce__(self):
+        return Forest, (self.clauses, self.num_cliques, self.priors, self.order)
+
+    cdef int weigh(self, const double[:, ::1] priors) except -1 nogil:
+        cdef const Chance* prior
+        cdef Site* site
+        cdef double odds
+        cdef int x
+        self.sites.resize(self.clauses.num_vars)
+        for x in range(self.clauses.num_vars):
+            prior, site = <const Chance*>&priors[x, 0], &self.sites[x]
+            odds = narrow(over(prior.yes, prior.no))
+            site.odds.lo = max(odds, TINY) if odds < 1 / TINY else INFINITY
+            site.odds.hi = min(odds, 1 / TINY) if odds > TINY else 0
+            site.ceiling = node_chance(Interval(1, 1), site.odds).hi
+            site.clear_cut = True
+        return 0
+
+    cdef int schedule_retirement(self) except -1 nogil:
+        """A clause goes with its first member, and a clique with its last but one."""
+        cdef int never = self.peeled.size(), c, e, t, earliest, latest, runner_up
+        cdef vector[int] turn
+        self.rank.resize(self.clauses.num_vars, never)
+        self.retired_from.resize(never + 2)
+        self.retired.resize(self.clauses.num_clauses)
+        for t in range(never):
+            self.rank[self.peeled[t]] = t
+        for c in range(self.clauses.num_clauses):
+            earliest, latest, runner_up = never, 0, 0
+            for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+                t = self.rank[self.clauses.members[e]]
+                earliest, latest, runner_up = min(earliest, t), max(latest, t), max(runner_up, min(latest, t))
+            turn.push_back(runner_up if c < self.num_cliques else earliest)
+            self.retired_from[turn[c]] += 1
+        for t in range(never + 1):
+            self.retired_from[t + 1] += self.retired_from[t]
+        for c in range(self.clauses.num_clauses):
+            self.retired_from[turn[c]] -= 1
+            self.retired[self.retired_from[turn[c]]] = c
+        for e in range(self.clauses.num_vars):
+            self.rank[e] *= self.rank[e] != never
+        return 0
+
+    cdef void lay_ring(self, int c, bint overlaps, const int* filled, const int* fanout) noexcept nogil:
+        cdef int begin = self.clauses.start[c], end = self.clauses.start[c + 1], others = end - begin - 1, e, x
+        cdef double links = 0, reach = 0, effort, growth
+        for e in range(begin, end):
+            links += degree(self.clauses, self.clauses.members[e]) + 4
+            reach += fanout[self.clauses.members[e]] - others
+        for e in range(begin, end):
+            x = self.ring[begin + e] = self.ring[end + e] = self.clauses.members[e]
+            effort = links - degree(self.clauses, x)
+            growth = min(2 + (reach - fanout[x] + others) / others, 64)
+            self.spans[filled[x]] = Span(
+                begin + e + 1, end + e, 1 / (effort * growth), <short>min(effort, 32767), <byte>growth, overlaps
+            )
+
+    cdef void link_clause(self, int c, int* filled) noexcept nogil:
+        cdef double mass = 1
+        cdef bint clear_cut = True
+        cdef float boost
+        cdef int e, x
+        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+            x = self.clauses.members[e]
+            boost = <float>(1 / (max(self.sites[x].ceiling, LEAST_CHANCE) * FLOAT_STEP))
+            mass = max(mass / boost * UP, TINY)
+            clear_cut &= self.sites[x].ceiling < SURE and mass > TINY
+            self.links[filled[x]] = Link(c, boost)
+            filled[x] += 1
+        self.mass[c] = mass
+        if clear_cut:
+            self.untouched[c] = mass
+        else:
+            for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+                self.sites[self.clauses.members[e]].clear_cut = False
+
+    cdef void link_clique(self, int c, int* filled) noexcept nogil:
+        cdef double total = 0, others, chance
+        cdef int e, x
+        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+            total = (total + 1 / max(self.sites[self.clauses.members[e]].odds.hi, TINY)) * UP
+        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+            x = self.clauses.members[e]
+            others = (total - DOWN / self.sites[x].odds.lo) * UP
+            chance = max(others / (1 + others), LEAST_CLIQUE_CHANCE) * FLOAT_STEP
+            self.sites[x].clear_cut &= chance < SURE
+            self.links[filled[x]] = Link(c, <float>(chance / CLIQUE_MASS))
+            filled[x] += 1
+        self.mass[c] = CLIQUE_MASS
+
+    cdef int find_overlaps(self, vector[byte]& overlaps, Meter meter) except -1 nogil:
+        cdef vector[int] seen_at  # per variable: the latest occurrence whose gate holds it
+        cdef int* occurrences = self.clauses.occurrences.data()
+        cdef int c, e, f, x, y, begin, end
+        cdef bint beside_long_gate
+        overlaps.resize(self.clauses.num_clauses)
+        seen_at.resize(self.clauses.num_vars, -1)
+        for x in range(self.clauses.num_vars):
+            begin, end, beside_long_gate = self.clauses.first[x], self.clauses.first[x + 1], False
+            charge(meter, 4 * (end - begin))
+            for e in range(begin, end):
+                c = occurrences[e]
+                if arity(self.clauses, c) > MAX_COMPARED_ARITY:
+                    beside_long_gate = True
+                    continue
+                for f in range(self.clauses.start[c], self.clauses.start[c + 1]):
+                    y = self.clauses.members[f]
+                    if y != x and seen_at[y] >= begin:
+                        overlaps[c] = overlaps[occurrences[seen_at[y]]] = True
+                        self.sites[x].tangled = True
+                    seen_at[y] = e
+            if beside_long_gate:
+                self.sites[x].tangled = True
+                for e in range(begin, end):
+                    overlaps[occurrences[e]] = True
+        return 0

@@ -1,0 +1,141 @@
+# The adaptive schedule: bounds a node from the two levels below it, and estimates what more would gain.
+# `f`, `q` and `p` are proved. Stakes, leverages and guesses only steer the work; they are measured in
+# units of the threshold, so a gain is worth having if it is above a `bar` of 1.
+
+from libc.math cimport sqrt
+from libc.string cimport memcpy
+from libcpp.algorithm cimport sort
+
+from mcnf._core.forest cimport BLOCK, CLIQUE_MASS, FORCING, OCCUPIED, Link, Site, Span
+from mcnf._core.pins cimport Mark, Pins, here, pin, set_mass, undo
+from mcnf._core.recursion cimport DOWN, Interval, add_child, add_gate, empty_gate, gate_chance, node_chance
+from mcnf._core.schedule cimport Option, Outlook
+from mcnf._core.types cimport word
+
+cdef extern from *:
+    const double ALMOST_ONE "(1 - 1e-6)"
+    const double SMALL_LEVERAGE "32768.0"  # up to this, a subtree may be small enough to remember
+
+
+cdef inline double guess(Interval q) noexcept nogil:
+    """Floors are much nearer the truth than ceilings are."""
+    return 0.8 * q.lo + 0.2 * q.hi
+
+
+cdef inline Interval floor_of(Pins* pins, int x, bint then_pin) noexcept nogil:
+    """Bounds on q from the masses of the variable's gates alone (Remark 12, with weights)."""
+    cdef const Site* site = &pins.sites[x]
+    cdef const Link* link = pins.links + site.first
+    cdef double f = 1, worst = 0
+    cdef double[4] p
+    cdef int i
+    while link < pins.links + pins.last[x]:
+        if then_pin:
+            p[0] = pins.mass[link.gate] * link.boost
+            set_mass(pins, link.gate, p[0])
+            f, worst, link = f * (DOWN - p[0]), max(worst, p[0]), link + 1
+            continue
+        for i in range(BLOCK):
+            p[i] = pins.mass[link[i].gate] * link[i].boost
+        f *= ((DOWN - p[0]) * (DOWN - p[1])) * ((DOWN - p[2]) * (DOWN - p[3]))
+        worst = max(worst, max(max(p[0], p[1]), max(p[2], p[3])))
+        link += BLOCK
+    if worst > FORCING:
+        return Interval(0, 0 if site.clear_cut else site.ceiling)
+    return Interval(node_chance(Interval(f, 1), site.odds).lo, site.ceiling)
+
+
+cdef inline Interval survey(Pins* pins, const Span* span, bint clique, bint overlaps) noexcept nogil:
+    """Bound a deleted gate from the floors of its other members."""
+    cdef Interval gathered = empty_gate(clique)
+    cdef Mark mark = here(pins)
+    cdef int e
+    for e in range(span.start, span.stop):
+        if not pins.pinned[pins.ring[e]]:
+            gathered = add_child(gathered, floor_of(pins, pins.ring[e], overlaps), clique)
+    if overlaps:
+        undo(pins, mark)
+    return gate_chance(gathered, clique)
+
+
+cdef inline bint lighter(const Option& a, const Option& b) noexcept nogil:
+    return a.p.hi < b.p.hi or (a.p.hi == b.p.hi and a.gate < b.gate)
+
+
+cdef inline Outlook look_ahead(
+    Pins* pins, int x, int entry, Option* options, double leverage, double bar
+) noexcept nogil:
+    """Fill in the options of x, which is reached through the gate `entry`, or -1 at a root."""
+    cdef const Site* site = &pins.sites[x]
+    cdef const Span* span
+    cdef Outlook outlook = Outlook(Interval(1, 1), Interval(0, 0), 0, 0, 0, 8)
+    cdef Mark mark = here(pins)
+    cdef Option* option = options
+    cdef Option* end
+    cdef Link link
+    cdef double p, q, mass
+    cdef int e
+    cdef bint clique
+    for e in range(site.first, pins.last[x]):
+        link = pins.links[e]
+        p = pins.mass[link.gate] * link.boost
+        if p > FORCING:
+            if link.gate == entry:
+                continue
+            if site.clear_cut or (link.gate < pins.num_cliques and p > OCCUPIED):
+                outlook.f = Interval(0, 0)
+                return outlook
+            p = min(p, 1)
+        option.gate, option.link, option.gain, option.p = link.gate, e, 0, Interval(0, p)
+        option += p > 0
+    outlook.count, end = option - options, option
+    outlook.effort += pins.last[x] - site.first
+    if site.tangled:
+        sort(options, end, lighter)
+        pin(pins, x)
+    option = options
+    while option != end:
+        span, mass, clique = &pins.spans[option.link], pins.mass[option.gate], option.gate < pins.num_cliques
+        if leverage * option.p.hi * span.thrift * span.fanout > bar:
+            pins.mass[option.gate] = 0
+            if clique:
+                option.p = survey(pins, span, True, False)
+            elif span.overlaps:
+                option.p = survey(pins, span, False, True)
+            else:
+                option.p = survey(pins, span, False, False)
+            option.gain = (option.p.hi - option.p.lo) * span.thrift / (1 - ALMOST_ONE * guess(option.p))
+            outlook.gain = max(outlook.gain, option.gain)
+            outlook.effort += span.effort
+        pins.mass[option.gate] = (CLIQUE_MASS if clique else 0) if site.tangled else mass
+        outlook.f = add_gate(outlook.f, option.p)
+        option += 1
+    if site.tangled:
+        undo(pins, mark)
+    outlook.q = node_chance(outlook.f, site.odds)
+    q = min(guess(outlook.q), ALMOST_ONE)
+    if entry >= pins.num_cliques:
+        outlook.stake = leverage / site.ceiling * q * (1 - q)
+    else:
+        outlook.stake = leverage * q / (1 - q if entry >= 0 else 1)
+    return outlook
+
+
+cdef inline double leverage_of(const Pins* pins, const Option* option, double stake) noexcept nogil:
+    """The estimate of |d root / d q| times the ceiling for a child in a clause, or of |d root / d R|."""
+    cdef const Span* span = &pins.spans[option.link]
+    cdef double likely = min(guess(option.p), ALMOST_ONE)
+    if option.gate < pins.num_cliques:
+        return stake * (1 - likely)
+    stake *= (option.p.hi if span.stop - span.start == 1 else sqrt(likely * option.p.hi)) / (1 - likely)
+    return nearest_power_of_two(stake) if stake <= SMALL_LEVERAGE else stake
+
+
+cdef inline double nearest_power_of_two(double x) noexcept nogil:
+    """Rounding makes equal subtrees recur."""
+    cdef word bits
+    x *= 1.41
+    memcpy(&bits, &x, 8)
+    bits &= ~0ULL << 52
+    memcpy(&x, &bits, 8)
+    return x

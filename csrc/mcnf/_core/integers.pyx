@@ -1,0 +1,156 @@
+"""Evaluates a circuit in whole numbers of any size, without the GIL."""
+
+cimport cython
+from libcpp.vector cimport vector
+
+from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
+from mcnf._core.meter cimport Meter, charge
+from mcnf._core.types cimport half_word, leading_zeros, multiply_add, word
+
+# Numbers of one length, each least significant word first.
+ctypedef struct Numbers:
+    vector[word] words
+    size_t stride  # words from one number to the next
+    size_t bits    # no number is longer
+
+
+cdef inline size_t length(size_t bits) noexcept nogil:
+    return (bits + 63) // 64
+
+
+cdef size_t longest(const word* words, size_t count, size_t stride) noexcept nogil:
+    cdef size_t i, top
+    cdef word seen = 0
+    for top in reversed(range(stride)):
+        for i in range(count):
+            seen |= words[i * stride + top]
+        if seen:
+            return 64 * (top + 1) - leading_zeros(seen)
+    return 1
+
+
+cdef inline void add_multiple(word* total, const word* a, size_t size, word factor) noexcept nogil:
+    """total += a * factor. The caller leaves room for the result, so a carry never runs off the end."""
+    cdef word carry = 0
+    cdef size_t i
+    for i in range(size):
+        total[i] = multiply_add(a[i], factor, total[i], &carry)
+    while carry:
+        total[size] = multiply_add(0, 0, total[size], &carry)
+        size += 1
+
+
+@cython.final
+cdef class Evaluator:
+    cdef Meter meter
+    cdef vector[Numbers] weights  # by variable: of 0 and of 1; empty if all are 1
+    cdef vector[Numbers] stack    # the values of the decisions whose parents are still to come
+    cdef vector[word] product, spare
+    cdef Numbers unit
+
+    cdef inline int add_product(
+        self, word* total, const word* a, size_t a_size, const word* b, size_t b_size
+    ) except -1 nogil:
+        cdef size_t i
+        if a_size < b_size:
+            a, a_size, b, b_size = b, b_size, a, a_size
+        for i in range(b_size):
+            add_multiple(total + i, a, a_size, b[i])
+            charge(self.meter, 2 + a_size)
+        return 0
+
+    cdef inline int multiply(self, const word* factor, size_t size) except -1 nogil:
+        self.spare.assign(self.product.size() + size, 0)
+        self.add_product(self.spare.data(), self.product.data(), self.product.size(), factor, size)
+        while self.spare.size() > 1 and self.spare.back() == 0:
+            self.spare.pop_back()
+        self.product.swap(self.spare)
+        return 0
+
+    cdef inline int add_outcome(
+        self, word* total, const Decision* decision, Numbers* below, int largest, Numbers* weight,
+        size_t outcome,
+    ) except -1 nogil:
+        """Small factors are gathered in one word first, which keeps a hub's many children cheap."""
+        cdef const half_word* move = &decision.moves[outcome]
+        cdef const word* factor = &weight.words[(outcome & 1) * weight.stride]
+        cdef word small = 1
+        cdef size_t small_bits = 0, bits = weight.bits
+        cdef int j
+        self.product.clear()
+        for j in range(-1, decision.children):
+            if j == largest:
+                continue
+            if j >= 0:
+                factor, bits = &below[j].words[move[2 * j * decision.states] * below[j].stride], below[j].bits
+            if small_bits + bits <= 64:
+                small, small_bits = small * factor[0], small_bits + bits
+                continue
+            if self.product.empty():
+                self.product.push_back(1)
+            if bits <= 64:
+                self.multiply(&small, 1)
+                small, small_bits = factor[0], bits
+            else:
+                self.multiply(factor, length(bits))
+        if not self.product.empty():
+            self.multiply(&small, 1)
+        factor, bits = self.unit.words.data(), 1
+        if decision.children:
+            factor = &below[largest].words[move[2 * largest * decision.states] * below[largest].stride]
+            bits = below[largest].bits
+        if self.product.empty():
+            return self.add_product(total, factor, length(bits), &small, 1)
+        return self.add_product(total, factor, length(bits), self.product.data(), self.product.size())
+
+    cdef int evaluate(self, const Decision* decision) except -1 nogil:
+        cdef size_t outcome, first = self.stack.size() - decision.children
+        self.stack.resize(self.stack.size() + 1)
+        cdef Numbers* below = &self.stack[first]
+        cdef Numbers* result = &self.stack.back()
+        cdef Numbers* weight = &self.unit if self.weights.empty() else &self.weights[decision.variable]
+        cdef int j, largest = 0
+        result.bits = weight.bits + 1
+        for j in range(decision.children):
+            result.bits += below[j].bits
+            largest = j if below[j].bits > below[largest].bits else largest
+        result.stride = length(result.bits)
+        self.meter.claim(8.0 * result.stride * decision.states)
+        result.words.resize(result.stride * decision.states + 1)
+        for outcome in range(2 * decision.states):
+            if decision.moves[outcome] != BLOCKED:
+                self.add_outcome(
+                    &result.words[(outcome >> 1) * result.stride], decision, below, largest, weight, outcome
+                )
+        for j in range(decision.children):
+            self.meter.claim(8.0 - 8.0 * below[j].words.size())
+        below.bits = longest(result.words.data(), decision.states, result.stride)
+        below.stride = result.stride
+        below.words.swap(result.words)
+        self.stack.resize(first + 1)
+        return 0
+
+
+def counts(Circuit circuit, weights, Meter meter):
+    """The weighted count of each component. `weights` is None, or a pair of integers for each variable."""
+    cdef Evaluator evaluator = Evaluator()
+    cdef Numbers* numbers
+    cdef bytes packed
+    cdef size_t i
+    evaluator.meter = meter
+    evaluator.unit.words.resize(2, 1)
+    evaluator.unit.stride = evaluator.unit.bits = 1
+    evaluator.weights.resize(0 if weights is None else len(weights))
+    for i in range(evaluator.weights.size()):
+        numbers, (no, yes) = &evaluator.weights[i], weights[i]
+        numbers.bits = (no | yes | 1).bit_length()
+        numbers.stride = length(numbers.bits)
+        packed = no.to_bytes(8 * numbers.stride, "little") + yes.to_bytes(8 * numbers.stride, "little")
+        numbers.words.assign(<word*><char*>packed, <word*><char*>packed + 2 * numbers.stride)
+    with nogil:
+        for i in range(circuit.decisions.size()):
+            evaluator.evaluate(&circuit.decisions[i])
+    return [
+        int.from_bytes((<char*>evaluator.stack[i].words.data())[:8 * evaluator.stack[i].stride], "little")
+        for i in range(evaluator.stack.size())
+    ]

@@ -1,0 +1,218 @@
+"""Min-fill elimination orders, and the cutsets that keep them narrow."""
+
+cimport cython
+from libcpp.vector cimport vector
+
+from mcnf._core.buckets cimport Buckets, pop, push, withdraw
+from mcnf._core.clauses cimport Clauses, arity, as_array, degree
+from mcnf._core.meter cimport Meter, charge
+from mcnf._core.types cimport byte, word
+
+cpdef enum:
+    MAX_CLIQUE_ARITY = 10  # a longer clause is a vertex, joined to its members
+
+cdef long long MAX_KEY = 1023
+
+ctypedef struct Vertex:
+    int degree
+    int mark
+    long long triangles
+    byte gone
+    byte changed
+
+
+@cython.final
+cdef class Graph:
+    cdef Meter meter
+    cdef int num_vars
+    cdef int max_width
+    cdef vector[Vertex] vertex
+    cdef vector[vector[int]] adjacent  # may still list vertices that are gone
+    cdef vector[word] edges            # a hash set, for the hubs whose lists are too long to read
+    cdef size_t num_edges
+    cdef vector[int] changed
+    cdef Buckets narrow                # vertices that may be eliminated, by fill
+    cdef Buckets wide                  # the other variables, by falling degree
+
+    cdef inline word* slot(self, int a, int b) noexcept nogil:
+        cdef word key = <word>max(a, b) << 32 | <word>min(a, b)
+        cdef size_t mask = self.edges.size() - 1, i = (key * 0x9E3779B97F4A7C15ULL) >> 32 & mask
+        while self.edges[i] and self.edges[i] != key:
+            i = (i + 1) & mask
+        return &self.edges[i]
+
+    cdef int make_room(self, size_t count) except -1 nogil:
+        cdef vector[word] old
+        cdef size_t size = 64
+        cdef word key
+        while size < 3 * count:
+            size *= 2
+        self.meter.claim(16.0 * size)
+        old.swap(self.edges)
+        self.edges.resize(size)
+        self.num_edges = 0
+        for key in old:
+            if key and not self.vertex[key >> 32].gone and not self.vertex[<int>key].gone:
+                self.slot(key >> 32, <int>key)[0] = key
+                self.num_edges += 1
+        self.meter.claim(-16.0 * old.size())
+        return 0
+
+    cdef inline int touch(self, int v) except -1 nogil:
+        if not self.vertex[v].changed:
+            self.vertex[v].changed = True
+            self.changed.push_back(v)
+        return 0
+
+    cdef inline vector[int]* neighbours(self, int v) noexcept nogil:
+        cdef vector[int]* listed = &self.adjacent[v]
+        cdef int u, kept = 0
+        if <int>listed.size() != self.vertex[v].degree:
+            for u in listed[0]:
+                listed[0][kept] = u
+                kept += not self.vertex[u].gone
+            listed.erase(listed.begin() + kept, listed.end())
+        return listed
+
+    cdef int count_triangles(self, int a, int b, int step) except -1 nogil:
+        """Add `step` for each triangle on the edge from a to b."""
+        cdef int u, common = 0
+        if self.vertex[a].degree > self.vertex[b].degree:
+            a, b = b, a
+        charge(self.meter, 16 + 4 * self.vertex[a].degree)
+        for u in self.neighbours(a)[0]:
+            if u != b and self.slot(u, b)[0]:
+                self.vertex[u].triangles += step
+                self.touch(u)
+                common += step
+        self.vertex[a].triangles += common
+        self.vertex[b].triangles += common
+        return 0
+
+    cdef inline int join(self, int a, int b) except -1 nogil:
+        cdef word* slot = self.slot(a, b)
+        if slot[0]:
+            return 0
+        self.count_triangles(a, b, 1)
+        slot[0] = <word>max(a, b) << 32 | <word>min(a, b)
+        self.adjacent[a].push_back(b)
+        self.adjacent[b].push_back(a)
+        self.vertex[a].degree += 1
+        self.vertex[b].degree += 1
+        self.num_edges += 1
+        if 2 * self.num_edges > self.edges.size():
+            self.make_room(self.num_edges)
+        return 0
+
+    cdef int load(self, Clauses clauses) except -1 nogil:
+        cdef int c, e, f, v, size = clauses.num_vars
+        for c in range(clauses.num_clauses):
+            size += arity(clauses, c) > MAX_CLIQUE_ARITY
+        self.vertex.resize(size)
+        self.adjacent.resize(size)
+        self.narrow.versions.resize(size)
+        self.wide.versions.resize(size)
+        self.make_room(clauses.members.size())
+        for v in range(size):
+            if v >= clauses.num_vars or degree(clauses, v):
+                self.adjacent[v].reserve(8)
+                self.touch(v)
+        v = clauses.num_vars
+        for c in range(clauses.num_clauses):
+            charge(self.meter, 4 * arity(clauses, c))
+            for e in range(clauses.start[c], clauses.start[c + 1]):
+                if arity(clauses, c) > MAX_CLIQUE_ARITY:
+                    self.join(clauses.members[e], v)
+                    continue
+                for f in range(clauses.start[c], e):
+                    self.join(clauses.members[e], clauses.members[f])
+            v += arity(clauses, c) > MAX_CLIQUE_ARITY
+        return self.requeue()
+
+    cdef int requeue(self) except -1 nogil:
+        cdef long long d, fill
+        cdef int v
+        charge(self.meter, 8 * self.changed.size())
+        for v in self.changed:
+            self.vertex[v].changed = False
+            d = self.vertex[v].degree
+            withdraw(&self.narrow, v)
+            withdraw(&self.wide, v)
+            if self.vertex[v].gone:
+                continue
+            if d <= self.max_width:
+                # Halving a path beats eating it from one end: the numbers multiplied stay balanced.
+                fill = d * (d - 1) // 2 - self.vertex[v].triangles if d > 2 else 0
+                push(&self.narrow, v, min(fill, MAX_KEY))
+            elif v < self.num_vars:
+                push(&self.wide, v, MAX_KEY - min(d, MAX_KEY))
+        self.changed.clear()
+        return 0
+
+    cdef int eliminate(self, int v) except -1 nogil:
+        cdef vector[int] around = self.neighbours(v)[0]
+        cdef int i, j, size = around.size()
+        if self.vertex[v].triangles < <long long>size * (size - 1) // 2:
+            for i in range(size):
+                charge(self.meter, 4 * i)
+                for j in range(i):
+                    self.join(around[i], around[j])
+        for i in range(size):
+            self.vertex[around[i]].triangles -= size - 1
+        return self.remove(v)
+
+    cdef int cut(self, int v) except -1 nogil:
+        cdef int u, w
+        for u in self.neighbours(v)[0]:
+            self.vertex[u].mark = v + 1
+        for u in self.adjacent[v]:
+            if self.vertex[u].degree <= 4 * self.vertex[v].degree:
+                charge(self.meter, self.vertex[u].degree)
+                for w in self.neighbours(u)[0]:
+                    self.vertex[u].triangles -= self.vertex[w].mark == v + 1
+            else:
+                for w in self.adjacent[v]:
+                    self.vertex[u].triangles -= w != u and self.slot(u, w)[0] != 0
+        return self.remove(v)
+
+    cdef int remove(self, int v) except -1 nogil:
+        cdef vector[int] around
+        cdef int u
+        around.swap(self.neighbours(v)[0])
+        self.vertex[v].gone = True
+        for u in around:
+            self.vertex[u].degree -= 1
+            self.touch(u)
+        charge(self.meter, 64)
+        return self.requeue()
+
+
+def min_fill(Clauses clauses, int max_width, bint may_cut, Meter meter):
+    """Eliminate the variable that adds the fewest edges, among those with at most `max_width` neighbours.
+
+    If there is none, cut the variable with the most, or return None unless `may_cut`. Returns the
+    order, the number of neighbours of each variable in it, and the cutset.
+    """
+    cdef Graph graph = Graph()
+    cdef vector[int] order, widths, cutset
+    cdef double memory = meter.memory
+    cdef int v
+    graph.meter, graph.num_vars, graph.max_width = meter, clauses.num_vars, max_width
+    with nogil:
+        graph.load(clauses)
+        while True:
+            v = pop(&graph.narrow)
+            if v >= 0:
+                if v < clauses.num_vars:
+                    order.push_back(v)
+                    widths.push_back(graph.vertex[v].degree)
+                graph.eliminate(v)
+                continue
+            v = pop(&graph.wide)
+            if v >= 0:
+                cutset.push_back(v)
+            if v < 0 or not may_cut:
+                break
+            graph.cut(v)
+    meter.memory = memory
+    return (as_array(order), as_array(widths), as_array(cutset)) if may_cut or cutset.empty() else None

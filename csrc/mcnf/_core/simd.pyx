@@ -1,0 +1,18 @@
+"""The instruction set that vector kernels use. Every choice gives the same bits."""
+
+cdef extern from "intrinsics.h":
+    int mcnf_best_simd()
+
+AVAILABLE = ("portable", "avx2", "avx512")[:mcnf_best_simd() + 1]
+
+cdef int level = mcnf_best_simd()
+
+
+def select(name):
+    """Use one of AVAILABLE from now on, in the whole process. The last is the default."""
+    global level
+    level = AVAILABLE.index(name)
+
+
+cdef int simd_level() noexcept nogil:
+    return level

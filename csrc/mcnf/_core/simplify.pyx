@@ -1,0 +1,90 @@
+"""Simplifications that leave the set of models as it is."""
+
+from libcpp.algorithm cimport binary_search
+from libcpp.vector cimport vector
+
+from mcnf._core.clauses cimport Clauses, arity, as_array, degree
+from mcnf._core.meter cimport Meter, charge
+from mcnf._core.types cimport byte, ticks, word
+
+cdef ticks EFFORT_PER_LITERAL = 64
+
+
+cdef bint contains(Clauses clauses, int big, int small) noexcept nogil:
+    cdef int* members = clauses.members.data()
+    cdef int e
+    for e in range(clauses.start[small], clauses.start[small + 1]):
+        if not binary_search(members + clauses.start[big], members + clauses.start[big + 1], members[e]):
+            return False
+    return True
+
+
+def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
+    """Drop strict supersets, and all but the first of equal clauses.
+
+    Unless `thorough`, the search ends after linear effort, and may leave some.
+    """
+    cdef Clauses kept = Clauses(clauses.num_vars)
+    cdef vector[word] signature
+    cdef vector[byte] dropped
+    cdef ticks enough = meter.spent + EFFORT_PER_LITERAL * clauses.members.size() + (1 << 20)
+    cdef int c, e, x, rarest, other, count = 0
+    with nogil:
+        signature.resize(clauses.num_clauses)
+        dropped.resize(clauses.num_clauses)
+        for c in range(clauses.num_clauses):
+            for e in range(clauses.start[c], clauses.start[c + 1]):
+                signature[c] |= 1ULL << (clauses.members[e] & 63)
+        for c in range(clauses.num_clauses):
+            if dropped[c] or (meter.spent > enough and not thorough):
+                continue
+            rarest = clauses.members[clauses.start[c]]
+            for e in range(clauses.start[c], clauses.start[c + 1]):
+                x = clauses.members[e]
+                rarest = x if degree(clauses, x) < degree(clauses, rarest) else rarest
+            charge(meter, degree(clauses, rarest) + arity(clauses, c))
+            for e in range(clauses.first[rarest], clauses.first[rarest + 1]):
+                other = clauses.occurrences[e]
+                if signature[c] & ~signature[other] or other == c or dropped[other]:
+                    continue
+                charge(meter, arity(clauses, c))
+                dropped[other] = contains(clauses, other, c)
+                count += dropped[other]
+        if count:
+            for c in range(clauses.num_clauses):
+                if not dropped[c]:
+                    for e in range(clauses.start[c], clauses.start[c + 1]):
+                        kept.members.push_back(clauses.members[e])
+                    kept.end_clause()
+            kept.seal()
+    return kept if count else clauses
+
+
+def components(Clauses clauses):
+    """Each variable's connected component, numbered from 0, or -1 for a variable in no clause."""
+    cdef vector[int] leader
+    cdef int c, e, x, root, count = 0
+    with nogil:
+        for x in range(clauses.num_vars):
+            leader.push_back(x)
+        for c in range(clauses.num_clauses):
+            for e in range(clauses.start[c] + 1, clauses.start[c + 1]):
+                x = find(leader, clauses.members[e])
+                root = find(leader, clauses.members[e - 1])
+                leader[max(x, root)] = min(x, root)
+        for x in range(clauses.num_vars):
+            if degree(clauses, x) == 0:
+                leader[x] = -1
+            elif leader[x] == x:
+                leader[x] = count
+                count += 1
+            else:
+                leader[x] = leader[leader[x]]
+    return as_array(leader)
+
+
+cdef inline int find(vector[int]& leader, int x) noexcept nogil:
+    while leader[x] != x:
+        leader[x] = leader[leader[x]]
+        x = leader[x]
+    return x

@@ -1,0 +1,22 @@
+# Types and builtins that every kernel shares. Variables, clauses and literals are counted in `int`:
+# the limits in mcnf/limits.py keep them below 2**31.
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+ctypedef uint8_t byte
+ctypedef uint32_t half_word
+ctypedef uint64_t word
+ctypedef int64_t ticks  # effort: about one visit of one literal
+
+cdef extern from "intrinsics.h" nogil:
+    int trailing_zeros "__builtin_ctzll"(word)
+    int leading_zeros "__builtin_clzll"(word)
+    void prefetch "__builtin_prefetch"(const void*)
+    word multiply_add "mcnf_multiply_add"(word a, word b, word c, word* carry)
+
+
+cdef inline word scramble(word x) noexcept nogil:
+    """Spread an integer over all 64 bits, one to one."""
+    x = (x + 1) * 0x9E3779B97F4A7C15ULL
+    x = (x ^ (x >> 32)) * 0xD6E8FEB86659FD93ULL
+    return x ^ (x >> 32)

@@ -1,0 +1,148 @@
+"""`count` and `refine`."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from mcnf._core.meter import Stopped
+from mcnf.bounds import Bounds
+from mcnf.enclosure import Enclosure, Span
+from mcnf.errors import ConvergenceWarning
+from mcnf.formula import Formula, as_formula
+from mcnf.limits import Limits, Run, check_integer, check_number
+from mcnf.monotone import LOG_ERROR, Monotone
+from mcnf.planner import Planner
+from mcnf.progress import reporter
+from mcnf.weights import log_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+METHODS = ("auto", "decay")
+
+
+class Tally:
+    """Turns what the planner proves about S into nested bounds on the count."""
+
+    advice = "; mcnf.estimate gives a sharp value without proof"
+
+    def __init__(self, monotone: Monotone, epsilon: float, method: str, run: Run) -> None:
+        if method not in METHODS:
+            raise ValueError(f"method: expected one of {METHODS}, found {method!r}")
+        self.epsilon, self.method, self.run = check_number("epsilon", epsilon), method, run
+        self.monotone = monotone
+        self.planner = Planner(monotone, run, self.wanted)
+        self._span = Span(-math.inf, math.inf)
+
+    def wanted(self, enclosure: Enclosure) -> float:
+        return 2 * math.log1p(self.epsilon) - 4 * self.planner.priors.log_error
+
+    def span(self, enclosure: Enclosure) -> Span:
+        priors, (lo, hi) = self.planner.priors, enclosure.log_holds
+        return Span(priors.log_total + lo, priors.log_total + hi).widened(priors.log_error)
+
+    def value(self, count: int | Fraction) -> int | Fraction:
+        return count
+
+    def bounds(self, enclosure: Enclosure, log_estimate: float | None = None) -> Bounds:
+        exact = None if enclosure.count is None else self.value(enclosure.count)
+        if exact is None:
+            lo, hi = self._span = self._span.meet(self.span(enclosure))
+            middle = lo / 2 + hi / 2 if lo > -math.inf else hi
+            middle = middle if log_estimate is None else min(max(log_estimate, lo), hi)
+            error = max(hi - middle, middle - lo) if hi > lo else 0.0
+            reached = math.expm1(error) * (1 + LOG_ERROR) if error < 700 else math.inf
+        else:
+            middle = log_of(exact) if exact else -math.inf
+            lo, hi = self._span.meet(Span(middle, middle).widened(0 if exact == 1 else LOG_ERROR))
+            reached = 0.0
+        converged = reached <= self.epsilon and (self.epsilon > 0 or exact is not None)
+        status = "converged" if converged else "running"
+        return Bounds(lo, hi, middle, exact, reached, converged, status, self.run.work, self.run.seconds)
+
+    def refine(self) -> Iterator[Bounds]:
+        """An item is held back until it is known whether it is the last, which carries the status."""
+        latest = None
+        with reporter(self.run) as show:
+            try:
+                for enclosure in self.planner.narrow(self.method, self.epsilon == 0):
+                    latest = self.bounds(enclosure)
+                    show(f"width {Span(latest.log_lower, latest.log_upper).width:.3g}")
+                    yield latest
+                    if latest.converged:
+                        return
+            except Stopped as stop:
+                status = stop.args[0]
+            if latest is None or latest.log_lower == -math.inf:
+                latest = self.bounds(self.planner.at_a_glance())
+        yield self.conclude(latest, status)
+
+    def conclude(self, bounds: Bounds, status: str) -> Bounds:
+        status = "converged" if bounds.converged else status
+        if status not in ("converged", "depth"):
+            warnings.warn(
+                f"stopped by {status} at epsilon={bounds.epsilon:.3g}, short of {self.epsilon:g}."
+                f" The bounds hold{self.advice}",
+                ConvergenceWarning,
+                stacklevel=5,
+            )
+        return replace(bounds, status=status, work=self.run.work, seconds=self.run.seconds)
+
+
+def refine(
+    formula: Formula | Iterable[Iterable[int]],
+    *,
+    epsilon: float = 0.01,
+    method: str = "auto",
+    depth: int | None = None,
+    **limits: Unpack[Limits],
+) -> Iterator[Bounds]:
+    """Yield ever narrower, nested bounds. The options are those of `count`, and so is the last item."""
+    run = Run(**limits)
+    tally = Tally(as_formula(formula)._monotone, epsilon, method, run)
+    if depth is None:
+        return tally.refine()
+    return _at_depth(tally, check_integer("depth", depth, low=-(2**31)))
+
+
+def _at_depth(tally: Tally, depth: int) -> Iterator[Bounds]:
+    from mcnf.paper import count_at_depth
+
+    if not tally.monotone.satisfiable:
+        yield from tally.refine()
+        return
+    priors = tally.planner.priors
+    enclosure, log_holds, status = count_at_depth(tally.monotone, priors, depth, tally.run)
+    estimate = None if log_holds is None else priors.log_total + log_holds
+    yield tally.conclude(tally.bounds(tally.planner.at_a_glance().meet(enclosure), estimate), status)
+
+
+def count(
+    formula: Formula | Iterable[Iterable[int]],
+    *,
+    epsilon: float = 0.01,
+    method: str = "auto",
+    depth: int | None = None,
+    **limits: Unpack[Limits],
+) -> Bounds:
+    """Bound the weighted number of models, with proof.
+
+    The run ends once the estimate is certainly within a factor 1 + `epsilon` of the count; 0 asks for the
+    exact count. `method="decay"` uses trees alone, and `depth=L` runs the paper's algorithm as written.
+    The limits are `time_limit` (30 s), `work_limit`, `memory_limit` (2 GiB), `threads`, `executor`,
+    `cancel` and `progress`. A run that meets one returns true bounds and warns.
+
+    >>> count([[1, 2], [2, 3]])
+    Bounds(5, exact)
+    """
+    return last(refine(formula, epsilon=epsilon, method=method, depth=depth, **limits))
+
+
+def last(items: Iterator[Bounds]) -> Bounds:
+    return deque(items, maxlen=1)[0]

@@ -1,0 +1,68 @@
+"""What is proved about S, the chance that the formula holds, and about 1 - S. See docs/rigour.md."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from mcnf._core.priors import log_conjunction
+from mcnf.arrays import Chances
+from mcnf.monotone import LOG_ERROR
+
+STEP_ERROR = 2.0**-48  # relative, for each variable and each step of folding
+
+
+class Span(NamedTuple):
+    lo: float
+    hi: float
+
+    def widened(self, error: float) -> Span:
+        """Outward by `error`, and by the rounding of the few operations that gave each end."""
+        lo = self.lo - error - abs(self.lo) * LOG_ERROR
+        hi = self.hi + error + abs(self.hi) * LOG_ERROR if self.hi > -math.inf else -math.inf
+        return Span(lo, hi)
+
+    def meet(self, other: Span) -> Span:
+        return Span(max(self.lo, other.lo), min(self.hi, other.hi))
+
+    @property
+    def width(self) -> float:
+        return self.hi - self.lo if self.hi > self.lo else 0.0
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    log_holds: Span = Span(-math.inf, 0.0)  # noqa: RUF009 (a tuple)
+    log_fails: Span = Span(-math.inf, 0.0)  # noqa: RUF009
+    count: int | Fraction | None = None  # the exact weighted count
+
+    def meet(self, other: Enclosure) -> Enclosure:
+        return Enclosure(self.log_holds.meet(other.log_holds), self.log_fails.meet(other.log_fails), other.count)
+
+
+@dataclass(frozen=True)
+class Settled:
+    """The part of S that was computed outright, in floating point."""
+
+    log_holds: float
+    log_fails: float
+    error: float
+
+    @classmethod
+    def of(cls, *parts: Chances, steps: int) -> Settled:
+        return cls(*log_conjunction(np.concatenate(parts)), (steps + 1) * STEP_ERROR)
+
+    def enclose(self, loss: Span) -> Enclosure:
+        """Given bounds on -ln of the rest of S."""
+        holds = Span(self.log_holds - loss.hi, self.log_holds - loss.lo)
+        fails = Span(self._log_fails(loss.lo), self._log_fails(loss.hi))
+        return Enclosure().meet(Enclosure(holds.widened(self.error), fails.widened(self.error)))
+
+    def _log_fails(self, loss: float) -> float:
+        if loss <= 0:
+            return self.log_fails
+        return float(np.logaddexp(self.log_fails, self.log_holds + math.log(-math.expm1(-loss))))

@@ -1,0 +1,161 @@
+"""The limits on input, and the limits, threads and accounts of one call."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+
+from mcnf._core.meter import Meter, Stopped, Watch
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+MAX_VARIABLES = 50_000_000
+MAX_LITERALS = 250_000_000
+MAX_FILE_BYTES = 2**30  # after decompression
+MAX_WEIGHT_EXPONENT = 100_000  # decimal
+
+DEFAULT_TIME_LIMIT = 30.0
+DEFAULT_MEMORY_LIMIT = 2**31
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Limits(TypedDict, total=False):
+    """The options that every long-running function takes."""
+
+    time_limit: float | None
+    work_limit: float | None
+    memory_limit: float | None
+    threads: int | None
+    executor: Executor | None
+    cancel: threading.Event | None
+    progress: bool
+
+
+def check_number(name: str, value: Any, *, low: float = 0, high: float = math.inf) -> float:
+    if type(value) not in (float, int) and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+        raise TypeError(f"{name}: expected a number, found {value!r}")
+    if not low <= value <= high:
+        raise ValueError(f"{name}: expected a number from {low:g} to {high:g}, found {value!r}")
+    return float(value)
+
+
+def check_integer(name: str, value: Any, *, low: int = 0, high: int = 2**31 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name}: expected an integer, found {value!r}")
+    if not low <= int(value) <= high:
+        raise ValueError(f"{name}: expected an integer from {low} to {high}, found {value!r}")
+    return int(value)
+
+
+def _limit(name: str, value: float | None) -> float:
+    return math.inf if value is None else check_number(name, value)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Run:
+    """One call's clock, work account and threads. Work is counted in ticks, so that runs repeat."""
+
+    def __init__(
+        self,
+        *,
+        time_limit: float | None = DEFAULT_TIME_LIMIT,
+        work_limit: float | None = None,
+        memory_limit: float | None = DEFAULT_MEMORY_LIMIT,
+        threads: int | None = None,
+        executor: Executor | None = None,
+        cancel: threading.Event | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.start = time.perf_counter()
+        self.watch = Watch(_limit("time_limit", time_limit), cancel)
+        self.work_limit = _limit("work_limit", work_limit)
+        self.memory_limit = _limit("memory_limit", memory_limit)
+        self.threads = _usable_cores() if threads is None else check_integer("threads", threads, low=1)
+        self.executor = executor
+        self.progress = progress
+        self.work = 0
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self.start
+
+    @property
+    def work_left(self) -> float:
+        return self.work_limit - self.work
+
+    def check(self) -> None:
+        """Raise `Stopped` if a limit has been met."""
+        if reason := self.watch.reason or (self.work_left <= 0 and "work_limit"):
+            raise Stopped(reason)
+
+    @contextmanager
+    def keeping_back(self, share: float) -> Iterator[None]:
+        """Bring the deadline forward for a while, by a share of the time that is left."""
+        deadline = self.watch.deadline
+        if deadline < math.inf:
+            self.watch.deadline -= share * max(self.watch.seconds_left, 0)
+        try:
+            yield
+        finally:
+            self.watch.deadline = deadline
+
+    def meter(self, budget: float = math.inf, held: float = 0) -> Meter:
+        """`held` is the memory, in bytes, that earlier stages still hold."""
+        return Meter(self.watch, min(budget, self.work_left), self.memory_limit - held)
+
+    def call(
+        self, kernel: Callable[..., Result], *arguments: Any, budget: float = math.inf, held: float = 0
+    ) -> Result:
+        """Run a kernel whose last argument is a meter, and account for its work."""
+        meter = self.meter(budget, held)
+        try:
+            return kernel(*arguments, meter)
+        finally:
+            self.work += meter.spent
+
+    def map(self, function: Callable[[int, Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        """`function(thread number, task)` for each task, started in order. No thread outlives the call."""
+        results: dict[int, Result] = {}
+        errors: list[BaseException] = []
+        unclaimed = iter(range(len(tasks)))
+        lock = threading.Lock()
+
+        def claim() -> int | None:
+            with lock:
+                return None if errors else next(unclaimed, None)
+
+        def work(thread: int) -> None:
+            try:
+                while (index := claim()) is not None:
+                    results[index] = function(thread, tasks[index])
+            except BaseException as error:
+                errors.append(error)
+                self.watch.stop()
+
+        helpers = [threading.Thread(target=work, args=(n,)) for n in range(1, min(self.threads, len(tasks)))]
+        try:
+            for helper in helpers:
+                helper.start()
+            work(0)
+            for helper in helpers:
+                helper.join()
+        except BaseException:
+            self.watch.stop()
+            for helper in filter(threading.Thread.is_alive, helpers):
+                helper.join()
+            raise
+        if errors:
+            raise errors[0]
+        return [results[index] for index in range(len(tasks))]

@@ -1,0 +1,72 @@
+"""A formula as the counting stages see it: monotone clauses, and independent variables with priors.
+
+The count is the total weight of all assignments times S, the chance that a random one is a model.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcnf._core.clauses import Clauses
+from mcnf._core.literals import Role
+from mcnf._core.priors import accurate_sum, normalise
+from mcnf.arrays import AnyArray, Bools, Chances
+from mcnf.weights import binary_parts
+
+LOG_ERROR = 2.0**-48  # relative: a generous allowance for libm's log, exp and the arithmetic around them
+
+_FAIR = np.array([0.5, 0, 0.5, 0])
+
+
+@dataclass(frozen=True)
+class Priors:
+    chances: Chances  # by variable: that it takes the value that satisfies its clauses
+    fixed: Chances  # the rows of the variables that unit propagation has fixed
+    log_total: float  # of the weight of all assignments
+    log_error: float
+
+
+@dataclass(frozen=True)
+class Monotone:
+    clauses: Clauses  # none is shorter than 2, and none holds a fixed or hidden variable
+    role_bytes: bytes
+    satisfiable: bool
+    weights: AnyArray | None  # (false, true)
+
+    @property
+    def roles(self) -> AnyArray:
+        return np.frombuffer(self.role_bytes, np.uint8)
+
+    @property
+    def num_open(self) -> int:
+        return self.role_bytes.count(Role.POSITIVE) + self.role_bytes.count(Role.NEGATIVE)
+
+    @property
+    def flipped(self) -> Bools:
+        """Where false is the value that satisfies, or that is fixed."""
+        flipped: Bools = (self.roles == Role.NEGATIVE) | (self.roles == Role.FALSE)
+        return flipped
+
+    @property
+    def is_fixed(self) -> Bools:
+        fixed: Bools = (self.roles == Role.TRUE) | (self.roles == Role.FALSE)
+        return fixed
+
+    def oriented_weights(self) -> AnyArray:
+        """Rows (no, yes). A hidden variable weighs (0, 1)."""
+        assert self.weights is not None
+        rows = np.where(self.flipped[:, None], self.weights[:, ::-1], self.weights)
+        rows[self.roles == Role.HIDDEN] = (0, 1)
+        return rows
+
+    def priors(self) -> Priors:
+        if self.weights is None:
+            chances = np.tile(_FAIR, (self.clauses.num_vars, 1))
+            total = size = (self.clauses.num_vars - self.role_bytes.count(Role.HIDDEN)) * math.log(2)
+        else:
+            chances, logs = normalise(*binary_parts(self.oriented_weights()))
+            total, size = accurate_sum(logs), float(np.abs(logs).sum()) + len(logs)
+        return Priors(chances, chances[self.is_fixed], total, size * LOG_ERROR)

@@ -1,0 +1,101 @@
+"""Ways to split S into factors that trees bound and a remainder that is counted outright."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcnf._core.clauses import Clauses, from_csr
+from mcnf._core.cliques import gather_cliques
+from mcnf._core.fold import fold
+from mcnf._core.forest import Forest
+from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
+from mcnf._core.peel import highest_degree_first
+from mcnf.arrays import Chances, Ints, ints, offsets
+from mcnf.decay import Factors
+from mcnf.enclosure import Enclosure, Settled
+from mcnf.limits import Run
+from mcnf.monotone import Priors
+
+_NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    factors: Factors
+    settled: Settled
+
+    @property
+    def enclosure(self) -> Enclosure:
+        return self.settled.enclose(self.factors.loss)
+
+
+@dataclass(frozen=True)
+class Peeling:
+    """Clauses with priors, and the variables that trees are to be grown for."""
+
+    clauses: Clauses
+    chances: Chances
+    run: Run
+
+    @cached_property
+    def _gates(self) -> tuple[Clauses, int]:
+        return self.run.call(gather_cliques, self.clauses)
+
+    def factors(self, candidates: Ints) -> Factors:
+        order = self.run.call(highest_degree_first, self.clauses, candidates)
+        return Factors(self.run.call(Forest, *self._gates, self.chances, order), self.run)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """What is left for a circuit once some variables are peeled."""
+
+    peeling: Peeling
+    cutset: Ints
+    remainder: Clauses
+    order: Ints
+    widths: Ints
+
+
+class Core:
+    """What folding leaves of a formula."""
+
+    def __init__(self, clauses: Clauses, priors: Priors, run: Run) -> None:
+        self._run, self._fixed = run, priors.fixed
+        self.clauses, self.chances, self._folded, steps = run.call(fold, clauses, priors.chances)
+        self._steps = steps + clauses.num_vars
+        self._whole = Peeling(self.clauses, self.chances, run)
+
+    def settled(self, *remainder: Chances) -> Settled:
+        return Settled.of(self._fixed, self._folded, *remainder, steps=self._steps)
+
+    def trees_alone(self) -> Plan:
+        return Plan(self._whole.factors(self.clauses.used()), self.settled())
+
+    @cached_property
+    def _without_long_clauses(self) -> tuple[Peeling, Ints, Clauses]:
+        """A long clause is cheap to bound and dear to keep. A new variable that is always 0 peels it alone."""
+        start, members = self.clauses.csr()
+        long = np.diff(start) > MAX_CLIQUE_ARITY
+        handles = ints(self.clauses.num_vars + np.arange(long.sum()))
+        if not len(handles):
+            return self._whole, handles, self.clauses
+        members = np.insert(members, start[1:][long], handles)
+        clauses = from_csr(start + offsets(long), members, self.clauses.num_vars + len(handles))
+        chances = np.concatenate([self.chances, np.tile(_NEVER, (len(handles), 1))])
+        return Peeling(clauses, chances, self._run), handles, clauses.without(handles)
+
+    def cut(self, max_width: int, budget: float) -> Cut:
+        peeling, handles, short = self._without_long_clauses
+        order, widths, cutset = self._run.call(min_fill, short, max_width, True, budget=budget)
+        remainder = short.without(cutset)
+        kept = remainder.degrees()[order] > 0
+        order, widths = order[kept], widths[kept]
+        # A cut variable takes its clauses with it, and with them edges between their other members.
+        if len(cutset) and short.num_literals > 2.2 * short.num_clauses:
+            if better := self._run.call(min_fill, remainder, max_width + 4, False, budget=budget):
+                order, widths, _ = better
+        return Cut(peeling, np.concatenate([handles, cutset]), remainder, order, widths)
