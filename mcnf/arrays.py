@@ -28,3 +28,8 @@ def frozen(array: Array) -> Array:
 def offsets(lengths: Any) -> Ints:
     """CSR offsets from row lengths."""
     return ints(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
+
+
+def spread(start: AnyArray) -> AnyArray:
+    """The row of each entry, from CSR offsets."""
+    return np.repeat(np.arange(len(start) - 1), np.diff(start))

@@ -15,7 +15,7 @@ from mcnf.bounds import Bounds
 from mcnf.enclosure import Enclosure, Span
 from mcnf.errors import ConvergenceWarning
 from mcnf.formula import Formula, as_formula
-from mcnf.limits import Limits, Run, check_integer, check_number
+from mcnf.limits import Limits, Run, check_integer, check_method, check_number
 from mcnf.monotone import LOG_ERROR, Monotone
 from mcnf.planner import Planner
 from mcnf.progress import reporter
@@ -24,8 +24,6 @@ from mcnf.weights import log_of
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-METHODS = ("auto", "decay")
-
 
 class Tally:
     """Turns what the planner proves about S into nested bounds on the count."""
@@ -33,9 +31,7 @@ class Tally:
     advice = "; mcnf.estimate gives a sharp value without proof"
 
     def __init__(self, monotone: Monotone, epsilon: float, method: str, run: Run) -> None:
-        if method not in METHODS:
-            raise ValueError(f"method: expected one of {METHODS}, found {method!r}")
-        self.epsilon, self.method, self.run = check_number("epsilon", epsilon), method, run
+        self.epsilon, self.method, self.run = check_number("epsilon", epsilon), check_method(method), run
         self.monotone = monotone
         self.planner = Planner(monotone, run, self.wanted)
         self._span = Span(-math.inf, math.inf)
@@ -67,7 +63,7 @@ class Tally:
         return Bounds(lo, hi, middle, exact, reached, converged, status, self.run.work, self.run.seconds)
 
     def refine(self) -> Iterator[Bounds]:
-        """An item is held back until it is known whether it is the last, which carries the status."""
+        """A run that does not converge ends with one more item, which carries the status."""
         latest = None
         with reporter(self.run) as show:
             try:
@@ -82,6 +78,21 @@ class Tally:
             if latest is None or latest.log_lower == -math.inf:
                 latest = self.bounds(self.planner.at_a_glance())
         yield self.conclude(latest, status)
+
+    def glance(self, effort: float) -> Bounds:
+        """The bounds that the first passes and a little more effort give, without a warning."""
+        run, enclosure = self.run, Enclosure()
+        limit = run.work_limit
+        run.work_limit = min(limit, effort + 100 * self.monotone.clauses.num_literals + 1)
+        try:
+            for enclosure in self.planner.narrow(self.method, False):
+                if (bounds := self.bounds(enclosure)).converged:
+                    return bounds
+        except Stopped as stop:
+            status = stop.args[0]
+        finally:
+            run.work_limit = limit
+        return replace(self.bounds(self.planner.at_a_glance().meet(enclosure)), status=status)
 
     def conclude(self, bounds: Bounds, status: str) -> Bounds:
         status = "converged" if bounds.converged else status

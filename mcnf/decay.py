@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +16,41 @@ from mcnf.enclosure import Span
 from mcnf.growth import Grower
 from mcnf.limits import Run
 
-_FAR_GROWTH = 5.0  # of the effort from pass to pass, while the goal is far
-_LAST_GROWTH = 24.0  # at most, in a pass that aims at the goal
-_LEAST_GROWTH = 2.5
-_WAVES = ((0,), (8,), (4, 12), (2, 6, 10, 14), (1, 5, 9, 13), (3, 11), (7, 15))  # sixteenths of the roots
-_WAVE_EFFORT = 100  # per literal; below it, a pass is one wave
+_STEP = 4.0  # growth of the effort from one step to the next, while the target is far
+_LEAP = 4.0  # further growth that is allowed if it reaches the target
+_SCOUT_LEAD = 12.0  # growth by which a sample of the roots runs ahead of the others
+_WAVES = ((0, 4, 12), (2, 6, 10, 14), (1, 5, 9, 13), (3, 11), (7,), (15,))  # sixteenths; 8 is the scout
+_SCOUTED_EFFORT = 30  # per literal; a smaller pass is not worth splitting
 _LEAST_THRESHOLD = 1e-40  # of the first
+
+
+class Sample(NamedTuple):
+    threshold: float
+    width: float
+    effort: float
+
+
+class Trend:
+    """Width goes as threshold**narrowing, and effort as threshold**-swelling."""
+
+    def __init__(self) -> None:
+        self.narrowing, self.swelling = 0.4, 0.7
+
+    def learn(self, old: Sample, new: Sample) -> None:
+        step = math.log(old.threshold / new.threshold)
+        if step > 0.05 and new.width > 0:
+            trust = min(step, 2) / 2.5
+            self.narrowing += trust * (math.log(old.width / new.width) / step - self.narrowing)
+            self.swelling += trust * (math.log(new.effort / old.effort) / step - self.swelling)
+            self.narrowing, self.swelling = min(max(self.narrowing, 0.02), 1), min(max(self.swelling, 0.45), 1.5)
+
+    def growth(self, width: float, target: float) -> float:
+        """By what factor the effort must grow to take a width to the target."""
+        ratio = max(width, 1e-300) / max(target, 1e-300)
+        return math.exp(min(max(math.log(ratio) * self.swelling / self.narrowing, -100), 100))
+
+    def lowered(self, threshold: float, growth: float) -> float:
+        return float(threshold * growth ** (-1 / self.swelling))
 
 
 class Factors:
@@ -31,10 +61,10 @@ class Factors:
         self._size = forest.clauses.num_literals
         count = len(self._roots)
         self._lo, self._hi, self._effort = np.zeros(count), np.full(count, math.inf), np.full(count, 64.0)
-        self.threshold = math.inf
-        self._least_threshold = 0.0
-        # Width goes as threshold**narrowing, and effort as threshold**-swelling.
-        self._narrowing, self._swelling = 0.4, 0.7
+        self._width = np.full(count, math.inf)
+        self._all = np.arange(count)
+        self.trend = Trend()
+        self.history: list[Sample] = []
 
     @property
     def loss(self) -> Span:
@@ -42,98 +72,102 @@ class Factors:
         return Span(accurate_sum(self._lo), hi).widened(0)
 
     @property
-    def width(self) -> float:
-        return float(self._widths(slice(None)).sum())
-
-    @property
-    def effort(self) -> float:
-        return float(self._effort.sum())
-
-    @property
-    def exponent(self) -> float:
-        """Width goes as effort**-exponent."""
-        return self._narrowing / self._swelling
+    def latest(self) -> Sample:
+        return self.history[-1]
 
     @property
     def is_exhausted(self) -> bool:
         """Only rounding is left."""
-        return self.threshold <= self._least_threshold
+        return self.latest.threshold <= max(self.history[0].threshold * _LEAST_THRESHOLD, 1e-300)
 
-    def _widths(self, rows: AnyArray | slice) -> Floats:
-        return np.minimum(self._hi[rows] - self._lo[rows], 1e3)
-
-    def growth_to(self, target: float) -> float:
-        """How many times the last pass's effort it would take to reach a width."""
-        ratio = max(self.width / max(target, 1e-300), 1)
-        return math.exp(min(math.log(ratio) / self.exponent, 100))
-
-    def next_growth(self, target: float) -> float:
-        needed = self.growth_to(target)
-        if needed <= _LAST_GROWTH:
-            return max(needed, _LEAST_GROWTH)
-        return min(max(needed / _LAST_GROWTH * 1.5, _LEAST_GROWTH), _FAR_GROWTH)
+    def forecast(self, target: float) -> float:
+        """The effort of a pass that would reach a width."""
+        return self.latest.effort * self.trend.growth(self.latest.width, target)
 
     def start(self, threshold: float = math.inf, budget: float = math.inf) -> None:
         """The first pass. At the default threshold it reads each root's own clauses and no more."""
         share = min(budget, self._run.work_left) / max(len(self._roots), 1)
-        self._grow(np.arange(len(self._roots)), threshold, 1, np.full(len(self._roots), share))
-        self.threshold = threshold if threshold < math.inf else 0.5 * self.width / max(self.effort, 1)
-        self._least_threshold = max(self.threshold * _LEAST_THRESHOLD, 1e-300)
-
-    def adopt_model(self, other: Factors) -> None:
-        self._narrowing, self._swelling = other._narrowing, other._swelling
+        first = self._grow(self._all, threshold, 1, np.full(len(self._roots), share))
+        self.history.append(first._replace(threshold=min(threshold, 0.1 * first.width / first.effort)))
 
     def refine(self, target: float) -> None:
-        """One more pass. If the target is in reach, later waves correct the aim of earlier ones."""
-        width, effort, base = self.width, self.effort, self.threshold
-        growth = min(self.next_growth(target), 0.7 * self._run.work_left / effort)
-        if growth < 1.2:
+        """One more pass, which ends early if it reaches the target."""
+        old = self.latest
+        room = 0.7 * self._run.work_left / old.effort
+        if room < 1.2:
             raise Stopped("work_limit")
-        threshold = base * growth ** (-1 / self._swelling)
-        pending = np.flatnonzero(self._widths(slice(None)) > threshold * self._effort / 2)
-        aiming = self.growth_to(target) <= growth * 1.01
-        waves = [pending]
-        if aiming and growth * effort > _WAVE_EFFORT * self._size and len(pending) >= 32:
-            ranked = pending[np.argsort(self._widths(pending), kind="stable")[::-1]]
-            waves = [np.sort(np.concatenate([ranked[(n + 8) % 16 :: 16] for n in wave])) for wave in _WAVES]
-        log_sum, cut_short = 0.0, 0.0
-        for done, rows in enumerate(waves, 1):
-            before, step = self._widths(rows).sum(), (base / threshold) ** self._swelling
-            cut_short += self._grow(rows, threshold, step, self._budgets(rows, step))
-            log_sum += math.log(threshold) * len(rows)
-            left = sum(self._widths(later).sum() for later in waves[done:])
-            excess = self.width - target
-            if not left or excess <= 0 or self._run.watch.reason:
+        if len(self._roots) >= 64 and old.effort > _SCOUTED_EFFORT * self._size / _SCOUT_LEAD:
+            threshold = self._scouted_pass(target, room)
+        else:
+            threshold = self._step(self._all, old, target, room, 1.3).threshold
+        self.history.append(self._sample(self._all, threshold))
+
+    def _step(self, rows: AnyArray, old: Sample, target: float, room: float, margin: float) -> Sample:
+        needed = self.trend.growth(old.width, target) * margin
+        growth = min(max(needed, 1.5) if needed <= _STEP * _LEAP else _STEP, room)
+        new = self._regrow(rows, self.trend.lowered(old.threshold, growth), growth)
+        self.trend.learn(old, new)
+        return new
+
+    def _scouted_pass(self, target: float, room: float) -> float:
+        """A sample finds the threshold cheaply; the rest follow in waves that correct their aim."""
+        strata = self._strata()
+        scouts, base = strata[8], self.latest
+        start = scout = self._sample(scouts, base.threshold)
+        goal = target / base.width * start.width
+        lead = 1.0
+        for _ in range(8):
+            scout = self._step(scouts, scout, goal, max(room / lead, 1.2), 1)
+            lead, needed = scout.effort / start.effort, self.trend.growth(scout.width, goal)
+            close = needed <= 2 or (lead >= _SCOUT_LEAD and needed * lead > _SCOUT_LEAD * _LEAP**2)
+            if close or lead * 1.2 >= room or self._run.watch.reason:
                 break
-            got, wanted = self._widths(rows).sum() / before, 1 - excess / left * (1.03 + 0.2 * (done == 6))
-            if wanted <= 0 and step >= 2 * _LAST_GROWTH:
-                continue
-            change = (max(wanted, 1e-9) / max(got, 1e-9)) ** (1 / self._narrowing)
-            limits = [base * g ** (-1 / self._swelling) for g in (2 * _LAST_GROWTH, _LEAST_GROWTH)]
-            threshold = float(np.clip(threshold * np.clip(change, 0.25, 4), *limits))
-        if len(pending):
-            threshold = math.exp(log_sum / sum(map(len, waves[:done])))
-        self._learn(math.log(base / threshold), width, effort)
+        if needed > 2:
+            self._regrow(np.setdiff1d(self._all, scouts, assume_unique=True), scout.threshold, lead)
+            return scout.threshold
+        waves = [np.sort(np.concatenate([strata[n] for n in wave])) for wave in _WAVES]
+        threshold, achieved = scout.threshold, scout.width / max(start.width, 1e-300)
+        for index, rows in enumerate(waves):
+            excess = self._width.sum() - target
+            if excess <= 0 or self._run.watch.reason:
+                break
+            wanted = 1 - excess / max(sum(self._width[later].sum() for later in waves[index:]), 1e-300)
+            growth = min(max(self.trend.growth(achieved, wanted) * (1.02 + index**2 / 80), 0.3), 3)
+            threshold, lead = min(self.trend.lowered(threshold, growth), base.threshold / 1.5), lead * growth
+            before = max(self._width[rows].sum(), 1e-300)
+            achieved = self._regrow(rows, threshold, lead).width / before
+        return threshold
+
+    def _strata(self) -> list[AnyArray]:
+        """Sixteen like samples of the roots: by rank of width, or in runs that keep the cache warm."""
+        if len(self._roots) > 2**14:
+            stratum = self._all // 64 % 16
+            return [np.flatnonzero(stratum == n) for n in range(16)]
+        ranked = np.argsort(-self._width, kind="stable")
+        return [np.sort(ranked[n::16]) for n in range(16)]
+
+    def _regrow(self, rows: AnyArray, threshold: float, growth: float) -> Sample:
+        """Grow again those trees that could repay their effort."""
+        wide = rows[self._width[rows] > threshold * self._effort[rows] / 2]
+        effort = self._effort[wide]
+        generous = 8 * max(growth, 1) * (effort + self._effort.mean()) + 4096
+        budgets = np.minimum(generous, self._run.work_left * effort / max(effort.sum(), 1))
+        self._grow(wide, threshold, growth, budgets)
+        sample, effort = self._sample(rows, threshold), self._effort[wide]
         # Trees that their budgets cut short say that the step was too long.
-        self.threshold = math.sqrt(threshold * base) if cut_short > self.effort / 3 else threshold
+        if effort[effort > budgets].sum() > sample.effort / 3:
+            return sample._replace(threshold=threshold * max(growth, 1) ** (0.6 / self.trend.swelling))
+        return sample
 
-    def _budgets(self, rows: AnyArray, growth: float) -> Floats:
-        effort = self._effort[rows]
-        generous = 16 * growth * (effort + self._effort.mean()) + 4096
-        return np.minimum(generous, self._run.work_left * effort / max(effort.sum(), 1))
-
-    def _grow(self, rows: AnyArray, threshold: float, growth: float, budgets: Floats) -> float:
-        """Returns the effort that went into trees that used up their budgets."""
+    def _grow(self, rows: AnyArray, threshold: float, growth: float, budgets: Floats) -> Sample:
         results = self._grower.grow(
             self._roots[rows], np.full(len(rows), threshold), budgets, self._effort[rows] * growth
         )
-        self._lo[rows] = np.maximum(self._lo[rows], results[:, Column.LOSS_LO])
-        self._hi[rows] = np.minimum(self._hi[rows], results[:, Column.LOSS_HI])
-        effort = self._effort[rows] = np.maximum(results[:, Column.EFFORT], 1)
-        return float(effort[effort > budgets].sum())
+        lo = self._lo[rows] = np.maximum(self._lo[rows], results[:, Column.LOSS_LO])
+        hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, Column.LOSS_HI])
+        self._width[rows] = np.minimum(hi - lo, 1e3)
+        self._effort[rows] = np.maximum(results[:, Column.EFFORT], 1)
+        return self._sample(rows, threshold)
 
-    def _learn(self, step: float, old_width: float, old_effort: float) -> None:
-        narrowing = math.log(old_width / self.width) / step if self.width else 1
-        swelling = math.log(self.effort / old_effort) / step
-        self._narrowing = min(max(0.75 * narrowing + 0.25 * self._narrowing * 0.8, 0.02), 1)
-        self._swelling = min(max(0.75 * swelling + 0.25 * self._swelling, 0.35), 1.5)
+    def _sample(self, rows: AnyArray, threshold: float) -> Sample:
+        return Sample(threshold, float(self._width[rows].sum()), max(float(self._effort[rows].sum()), 1))

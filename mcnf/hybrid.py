@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 
 from mcnf._core.evaluate import chances
@@ -33,8 +34,8 @@ class Hybrid:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
         budget = min(_SHARE * foreseen, self._run.work_left / 2)
         try:
-            if budget >= self._whole_price * (4 if not self._near_whole else 1):
-                return self._count_whole(budget / (1 if self._near_whole else 4))
+            if budget / 3 >= self._whole_price:
+                return self._count_whole(budget / 3)
             if budget >= self._price:
                 return self._try_cut(plan, target, budget)
         except Stopped as stop:
@@ -76,12 +77,14 @@ class Hybrid:
             cut = self._choose_cut(budget)
         estimate = max(estimated_states(cut.widths), 1)
         if len(cut.cutset) <= 64 and not self._near_whole and not self.out_of_memory:
-            self._near_whole, self._whole_price = True, 4 * budget
+            self._near_whole, self._whole_price = True, budget
         factors = cut.peeling.factors(cut.cutset)
-        factors.adopt_model(old)
-        factors.start(old.threshold, 4 * old.effort)
+        # The two plans are compared at a threshold that is cheap by now.
+        rival = next((s for s in reversed(old.history) if s.effort <= budget / 16), old.history[0])
+        factors.trend = copy.copy(old.trend)
+        factors.start(rival.threshold, 32 * rival.effort)
         run.check()
-        saving = 1 - factors.effort / old.effort * (factors.width / old.width) ** (1 / old.exponent)
+        saving = 1 - factors.forecast(rival.width) / rival.effort
         if saving * budget / _SHARE < estimate * self._ticks_per_state * 0.8 or saving < 0.1:
             self._price = 16 * budget
             return None

@@ -56,6 +56,12 @@ def check_integer(name: str, value: Any, *, low: int = 0, high: int = 2**31 - 1)
     return int(value)
 
 
+def check_method(method: str) -> str:
+    if method not in ("auto", "decay"):
+        raise ValueError(f'method: expected "auto" or "decay", found {method!r}')
+    return method
+
+
 def _limit(name: str, value: float | None) -> float:
     return math.inf if value is None else check_number(name, value)
 

@@ -47,7 +47,7 @@ class Monotone:
     @property
     def flipped(self) -> Bools:
         """Where false is the value that satisfies, or that is fixed."""
-        flipped: Bools = (self.roles == Role.NEGATIVE) | (self.roles == Role.FALSE)
+        flipped: Bools = self.roles % 2 == 1
         return flipped
 
     @property
@@ -55,17 +55,22 @@ class Monotone:
         fixed: Bools = (self.roles == Role.TRUE) | (self.roles == Role.FALSE)
         return fixed
 
+    @property
+    def is_hidden(self) -> Bools:
+        hidden: Bools = self.roles >= Role.HIDDEN_TRUE
+        return hidden
+
     def oriented_weights(self) -> AnyArray:
         """Rows (no, yes). A hidden variable weighs (0, 1)."""
         assert self.weights is not None
         rows = np.where(self.flipped[:, None], self.weights[:, ::-1], self.weights)
-        rows[self.roles == Role.HIDDEN] = (0, 1)
+        rows[self.is_hidden] = (0, 1)
         return rows
 
     def priors(self) -> Priors:
         if self.weights is None:
             chances = np.tile(_FAIR, (self.clauses.num_vars, 1))
-            total = size = (self.clauses.num_vars - self.role_bytes.count(Role.HIDDEN)) * math.log(2)
+            total = size = (self.clauses.num_vars - int(self.is_hidden.sum())) * math.log(2)
         else:
             chances, logs = normalise(*binary_parts(self.oriented_weights()))
             total, size = accurate_sum(logs), float(np.abs(logs).sum()) + len(logs)

@@ -63,11 +63,11 @@ class Planner:
             factors = plan.factors
             # What rounding adds to the trees' own width must be left room for.
             target = max(self._wanted(known) * (1 - 1e-9) - 4 * plan.settled.error, 0)
-            target = min(target, factors.width * 0.999)
-            foreseen = min(factors.effort * factors.growth_to(target), _HORIZON * factors.effort)
+            target = min(target, factors.latest.width * 0.999)
+            foreseen = min(factors.forecast(target), _HORIZON * factors.latest.effort)
             if factors.is_exhausted:
                 foreseen = 4.0 * run.work
-            better = hybrid.improve(plan, target, foreseen) if hybrid and factors.width else None
+            better = hybrid.improve(plan, target, foreseen) if hybrid and factors.latest.width else None
             if isinstance(better, Enclosure):
                 yield known.meet(better)
                 break
@@ -75,7 +75,7 @@ class Planner:
                 plan = better
             elif not factors.is_exhausted:
                 factors.refine(target)
-            elif not hybrid or hybrid.out_of_memory or factors.width < 1e-9 or foreseen > run.work_left:
+            elif not hybrid or hybrid.out_of_memory or factors.latest.width < 1e-9 or foreseen > run.work_left:
                 break
             else:
                 run.work *= 2

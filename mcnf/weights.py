@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Mapping
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -24,10 +24,13 @@ def exact_weight(value: Any) -> Exact:
     number: Any = value
     try:
         if isinstance(value, str):
-            number = Fraction(value) if "/" in value else Decimal(value)
+            if "/" in value:
+                numerator, denominator = map(Decimal, value.split("/"))
+                return Fraction(exact_weight(numerator)) / Fraction(exact_weight(denominator))
+            number = Decimal(value)
         if isinstance(number, Decimal):
-            if number.is_finite() and number and abs(number.adjusted()) > MAX_WEIGHT_EXPONENT:
-                raise FormulaError(f"the exponent of weight {value!s:.40} is beyond ±{MAX_WEIGHT_EXPONENT}")
+            if number.is_finite() and _digits_spanned(number) > MAX_WEIGHT_EXPONENT:
+                raise FormulaError(f"weight {value!s:.40} has digits beyond 1e±{MAX_WEIGHT_EXPONENT}")
             number = Fraction(number)
         elif isinstance(number, numbers.Integral):
             number = int(number)
@@ -37,9 +40,13 @@ def exact_weight(value: Any) -> Exact:
             return number  # type: ignore[no-any-return]
     except FormulaError:
         raise
-    except (ArithmeticError, AttributeError, InvalidOperation, ValueError):
+    except (ArithmeticError, AttributeError, ValueError):
         pass
     raise FormulaError(f"expected a finite weight of 0 or more, found {value!r:.40}")
+
+
+def _digits_spanned(number: Decimal) -> int:
+    return max(abs(number.adjusted()), abs(int(number.as_tuple().exponent)))
 
 
 def weight_table(rows: Any, num_vars: int) -> AnyArray:

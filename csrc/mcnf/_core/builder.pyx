@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport degree
 from mcnf._core.forest cimport CLIQUE_MASS, Forest, Span
-from mcnf._core.influence cimport SMALL_LEVERAGE, leverage_of, look_ahead
+from mcnf._core.influence cimport SMALL_LEVERAGE, after_sibling, leverage_of, look_ahead
 from mcnf._core.memo cimport MAX_GATES, Key, Memo, Record, note, recall
 from mcnf._core.meter cimport Meter, charge, exhausted
 from mcnf._core.paper cimport depth_charge, follow_paper
@@ -35,6 +35,7 @@ ctypedef struct Frame:
     const int* child    # in the ring: the child at hand, and the end of the gate
     const int* stop
     double leverage
+    double likely       # an upper bound on q of the child at hand, before it was opened
     Interval gathered   # over the children that were not opened
     int unswept         # the first of its children that is not collapsed
     int branch          # its number among the subtrees that hang off the trunk, or one of:
@@ -186,6 +187,9 @@ cdef class Builder:
             frame.stop = frame.child + (span.stop - span.start + 1)
         else:
             frame.child, frame.stop = self.pins.ring + span.start, self.pins.ring + span.stop
+            if span.stop - span.start > 1:  # hubs go first: they are seldom 0, and then the rest matter little
+                frame.child = self.pins.ring + 2 * self.forest.clauses.start[frame.option.gate]
+                frame.stop = frame.child + (span.stop - span.start + 1)
             frame.leverage = leverage_of(&self.pins, frame.option, frame.stake)
         self.skip_pinned(frame)
         return True
@@ -200,6 +204,7 @@ cdef class Builder:
         self.skip_pinned(frame)
         if frame.child != frame.stop and frame.option.gate >= self.pins.num_cliques:
             pin(&self.pins, done)
+            frame.leverage = after_sibling(frame.leverage, frame.likely, self.pins.sites[done].ceiling)
 
     cdef inline bint is_memorable(self, const Frame* parent) noexcept nogil:
         return (
@@ -215,6 +220,7 @@ cdef class Builder:
             self.meter.budget - self.meter.spent,
         )
         if record:
+            frame.likely = record.likely
             self.spend(record.effort)
             add_node(self.tile, level + 1, x, self.pins.sites[x].odds, record.f)
         return record != NULL
@@ -230,6 +236,7 @@ cdef class Builder:
         cdef Mark before = here(&self.pins)
         cdef Outlook outlook = self.consider(x, frame, depth, frame.end)
         cdef double gain = outlook.stake * outlook.gain
+        frame.likely = outlook.q.hi
         self.spend(outlook.effort)
         if gain > self.bar and depth > 0:
             if frame.branch == TRUNK:
@@ -273,7 +280,7 @@ cdef class Builder:
             if record:
                 self.flatten(level, node)
                 record.peeled, record.effort = self.peeled, self.meter.spent - frame.spent
-                record.f = self.tile.levels[level].f[node]
+                record.f, record.likely = self.tile.levels[level].f[node], parent.likely
         if frame.branch >= 0 or self.tile.size - parent.size > self.tile_size:
             self.flatten(level, parent.unswept)
             parent.unswept, parent.size = node + 1, self.tile.size
@@ -376,14 +383,14 @@ cdef class Builder:
         found = (<char*>self.branches.data())[:self.branches.size() * sizeof(Interval)]
         return results[:done], np.frombuffer(found).reshape(-1, 2)
 
-    def unfold(self, int root, int depth, bint point, Meter meter):
-        """The paper's whole tree in one tile. Returns its arrays and what preprocessing dropped."""
+    def unfold(self, int root, int depth, Meter meter):
+        """The paper's whole tree in one tile. Returns the tile and what preprocessing dropped."""
         self.meter, self.tile_size, self.recording = meter, 1LL << 62, True
-        self.schedule = Schedule(0, depth, True, point)
+        self.schedule = Schedule(0, depth, True, False)
         with nogil:
             self.grow(root)
             charge(meter, 0)
-        return self.tile.export(), self.dropped
+        return self.tile, self.dropped
 
 
 cdef inline void add_complement(Interval* g, Interval p) noexcept nogil:

@@ -5,7 +5,6 @@ mask. Tails that others subsume are left out, so equal formulas meet in one stat
 """
 
 cimport cython
-from libc.string cimport memset
 from libcpp.algorithm cimport inplace_merge, sort
 
 from mcnf._core.clauses cimport Clauses
@@ -246,7 +245,7 @@ cdef class Compiler:
                         met |= zero[u] & related[u]
                     zero[w] &= ~(<word>(met != 0) << bit)
                     effort += words
-        return effort + 2 * words * (end - begin)
+        return effort + 4 * words * (end - begin)
 
     cdef int lay_out(self, Table* child, size_t begin, size_t end) except -1 nogil:
         """Give some slots to a child. Words that it does not use go, and words that fit together merge."""
@@ -321,23 +320,29 @@ cdef class Compiler:
             moves[outcome[i]] = index[at]
         child.states = states
 
-    cdef int descend(self, size_t begin, size_t end, const half_word* blocked, half_word* moves) except -1 nogil:
+    cdef int descend(self, size_t begin, size_t end, Decision* decision, int j) except -1 nogil:
         """Push the table of the child that owns some of the slots."""
         cdef Table* child = self.push_table()
         cdef size_t i, stop = 0, outcomes = 2 * self.table.states
         cdef size_t most = min(outcomes, <size_t>1 << min(end - begin, 32UL))
+        cdef half_word* blocked = decision.moves.data()
+        cdef half_word* moves = blocked + j * outcomes
         cdef int bits = 1
         self.lay_out(child, begin, end)
         while <size_t>1 << bits < 2 * most:
             bits += 1
         cdef double scratch = 4.0 * (<size_t>1 << bits) + 8.0 * child.words * most
         self.meter.claim(scratch)
-        self.index.resize(<size_t>1 << bits)
-        memset(self.index.data(), 0xFF, 4 * self.index.size())
+        self.index.clear()
+        self.index.reserve(<size_t>1 << bits)
+        while self.index.size() < <size_t>1 << bits:
+            charge(self.meter, self.index.size() // 1024)
+            self.index.resize(min(self.index.size() + (1 << 20), <size_t>1 << bits), BLOCKED)
         child.keys.reserve((most + min(outcomes, <size_t>(2 * BATCH))) * child.words)
         while stop < outcomes:
             i, stop = stop, min(stop + 2 * BATCH, outcomes)
-            charge(self.meter, (stop - i) * (3 + child.words + self.pieces.size()))
+            charge(self.meter, (stop - i) * (2 + 2 * child.words + self.pieces.size()))
+            decision.moves.resize(max(decision.moves.size(), j * outcomes + stop))
             child.keys.resize((child.states + stop - i) * child.words)
             if child.words == 1:
                 self.intern(child, i, stop, blocked, moves, 64 - bits, 1)
@@ -361,12 +366,16 @@ cdef class Compiler:
         decision.variable, decision.children, decision.states = self.outline.variable[v], children.size(), states
         cdef double scratch = 16.0 * states * self.words
         self.meter.claim(scratch + 8.0 * states * max(decision.children, 1) + (1e30 if states > MAX_STATES else 0))
-        decision.moves.resize(2 * states * max(decision.children, 1))
-        self.outcomes.resize(max(self.outcomes.size(), 2 * states * self.words))
+        # Memory is reserved at once but touched batch by batch, so that the meter can stop the work.
+        decision.moves.reserve(2 * states * max(decision.children, 1))
+        self.outcomes.clear()
+        self.outcomes.reserve(2 * states * self.words)
         self.projected.resize(self.words)
         cdef half_word* moves = decision.moves.data()
         while stop < states:
             s, stop = stop, min(stop + BATCH, states)
+            decision.moves.resize(2 * stop)
+            self.outcomes.resize(2 * stop * self.words)
             if self.words == 1:
                 charge(self.meter, self.branch(s, stop, moves, 1, 1))
             elif self.words == self.table.words == 2:
@@ -377,10 +386,10 @@ cdef class Compiler:
             child = children[decision.children - 1 - j]
             while end < self.table.slots.size() and self.table.slots[end].tail < self.outline.first_tail[child + 1]:
                 end += 1
-            self.descend(begin, end, moves, moves + 2 * j * states)
+            self.descend(begin, end, decision, j)
             begin = end
+        self.table.keys.clear()
         if self.table.keys.capacity() > KEPT_CAPACITY and self.height > 1:
-            self.table.keys.clear()
             self.table.keys.shrink_to_fit()
         return self.meter.claim(-scratch - 8.0 * self.table.words * states)
 

@@ -50,6 +50,10 @@ cdef class Clauses:
         """Copies of the offsets and the members."""
         return as_array(self.start), as_array(self.members)
 
+    def transposed(self):
+        """Copies of the offsets and the clauses of each variable."""
+        return as_array(self.first), as_array(self.occurrences)
+
     def degrees(self):
         return np.diff(as_array(self.first))
 

@@ -24,9 +24,8 @@ ctypedef struct Link:
 ctypedef struct Span:
     int start       # the gate's other members are ring[start:stop]
     int stop
-    float thrift    # the reciprocal of the effort of opening the gate, which is about effort * fanout
-    short effort    # of a survey, up to a limit
-    byte fanout
+    float thrift    # an optimistic reciprocal of the effort of surveying them
+    short fanout    # opening the gate takes about this many times that effort
     byte overlaps   # the gate may share two members with another
 
 ctypedef struct Site:
@@ -45,7 +44,7 @@ cdef class Forest:
     cdef readonly object priors
     cdef readonly object order
     cdef vector[Site] sites
-    cdef vector[int] ring          # each gate's members, twice over
+    cdef vector[int] ring          # each gate's members by falling degree, twice over
     cdef vector[Span] spans        # by link
     cdef vector[double] mass       # before any pin
     cdef vector[double] untouched  # the same, or -1 for a gate whose mass does not show every change
@@ -58,6 +57,7 @@ cdef class Forest:
     cdef int weigh(self, const double[:, ::1] priors) except -1 nogil
     cdef int schedule_retirement(self) except -1 nogil
     cdef int find_overlaps(self, vector[byte]& overlaps, Meter meter) except -1 nogil
+    cdef void sort_by_degree(self, int* variables, int count) noexcept nogil
     cdef void lay_ring(self, int c, bint overlaps, const int* filled, const int* fanout) noexcept nogil
     cdef void link_clause(self, int c, int* filled) noexcept nogil
     cdef void link_clique(self, int c, int* filled) noexcept nogil

@@ -99,6 +99,15 @@ cdef class Forest:
             self.rank[e] *= self.rank[e] != never
         return 0
 
+    cdef void sort_by_degree(self, int* variables, int count) noexcept nogil:
+        """Bring the highest degrees to the front; a long gate gets only its first few right."""
+        cdef int i, j, best
+        for i in range(min(count - 1, 8)):
+            best = i
+            for j in range(i + 1, count):
+                best = j if degree(self.clauses, variables[j]) > degree(self.clauses, variables[best]) else best
+            variables[i], variables[best] = variables[best], variables[i]
+
     cdef void lay_ring(self, int c, bint overlaps, const int* filled, const int* fanout) noexcept nogil:
         cdef int begin = self.clauses.start[c], end = self.clauses.start[c + 1], others = end - begin - 1, e, x
         cdef double links = 0, reach = 0, effort, growth
@@ -106,12 +115,14 @@ cdef class Forest:
             links += degree(self.clauses, self.clauses.members[e]) + 4
             reach += fanout[self.clauses.members[e]] - others
         for e in range(begin, end):
-            x = self.ring[begin + e] = self.ring[end + e] = self.clauses.members[e]
+            self.ring[begin + e] = self.clauses.members[e]
+        if others > 1:
+            self.sort_by_degree(&self.ring[2 * begin], end - begin)
+        for e in range(begin, end):
+            x = self.ring[end + e] = self.ring[begin + e]
             effort = links - degree(self.clauses, x)
             growth = min(2 + (reach - fanout[x] + others) / others, 64)
-            self.spans[filled[x]] = Span(
-                begin + e + 1, end + e, 1 / (effort * growth), <short>min(effort, 32767), <byte>growth, overlaps
-            )
+            self.spans[filled[x]] = Span(begin + e + 1, end + e, 2 / effort, <short>growth, overlaps)
 
     cdef void link_clause(self, int c, int* filled) noexcept nogil:
         cdef double mass = 1

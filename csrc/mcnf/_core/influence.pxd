@@ -45,21 +45,28 @@ cdef inline Interval floor_of(Pins* pins, int x, bint then_pin) noexcept nogil:
     return Interval(node_chance(Interval(f, 1), site.odds).lo, site.ceiling)
 
 
-cdef inline Interval survey(Pins* pins, const Span* span, bint clique, bint overlaps) noexcept nogil:
+cdef inline Interval survey(
+    Pins* pins, const Span* span, bint clique, bint overlaps, int* effort
+) noexcept nogil:
     """Bound a deleted gate from the floors of its other members."""
     cdef Interval gathered = empty_gate(clique)
     cdef Mark mark = here(pins)
-    cdef int e
+    cdef int e, y
+    effort[0] = 4
     for e in range(span.start, span.stop):
-        if not pins.pinned[pins.ring[e]]:
-            gathered = add_child(gathered, floor_of(pins, pins.ring[e], overlaps), clique)
+        y = pins.ring[e]
+        if not pins.pinned[y]:
+            gathered = add_child(gathered, floor_of(pins, y, overlaps), clique)
+            effort[0] += (2 + pins.last[y] - pins.sites[y].first) * (1 + overlaps)
     if overlaps:
         undo(pins, mark)
     return gate_chance(gathered, clique)
 
 
 cdef inline bint lighter(const Option& a, const Option& b) noexcept nogil:
-    return a.p.hi < b.p.hi or (a.p.hi == b.p.hi and a.gate < b.gate)
+    if a.p.hi != b.p.hi:
+        return a.p.hi < b.p.hi
+    return a.link > b.link
 
 
 cdef inline Outlook look_ahead(
@@ -74,7 +81,7 @@ cdef inline Outlook look_ahead(
     cdef Option* end
     cdef Link link
     cdef double p, q, mass
-    cdef int e
+    cdef int e, effort
     cdef bint clique
     for e in range(site.first, pins.last[x]):
         link = pins.links[e]
@@ -96,17 +103,18 @@ cdef inline Outlook look_ahead(
     option = options
     while option != end:
         span, mass, clique = &pins.spans[option.link], pins.mass[option.gate], option.gate < pins.num_cliques
-        if leverage * option.p.hi * span.thrift * span.fanout > bar:
+        if leverage * option.p.hi * span.thrift > bar:
             pins.mass[option.gate] = 0
             if clique:
-                option.p = survey(pins, span, True, False)
+                option.p = survey(pins, span, True, False, &effort)
             elif span.overlaps:
-                option.p = survey(pins, span, False, True)
+                option.p = survey(pins, span, False, True, &effort)
             else:
-                option.p = survey(pins, span, False, False)
-            option.gain = (option.p.hi - option.p.lo) * span.thrift / (1 - ALMOST_ONE * guess(option.p))
+                option.p = survey(pins, span, False, False, &effort)
+            option.gain = option.p.hi - option.p.lo
+            option.gain /= (1 - ALMOST_ONE * guess(option.p)) * effort * span.fanout
             outlook.gain = max(outlook.gain, option.gain)
-            outlook.effort += span.effort
+            outlook.effort += effort
         pins.mass[option.gate] = (CLIQUE_MASS if clique else 0) if site.tangled else mass
         outlook.f = add_gate(outlook.f, option.p)
         option += 1
@@ -129,6 +137,11 @@ cdef inline double leverage_of(const Pins* pins, const Option* option, double st
         return stake * (1 - likely)
     stake *= (option.p.hi if span.stop - span.start == 1 else sqrt(likely * option.p.hi)) / (1 - likely)
     return nearest_power_of_two(stake) if stake <= SMALL_LEVERAGE else stake
+
+
+cdef inline double after_sibling(double leverage, double likely, double ceiling) noexcept nogil:
+    """A sibling that is much less often 0 than its floor let on makes the later ones matter less."""
+    return leverage if 2 * likely > ceiling else nearest_power_of_two(leverage * 1.4 * likely / ceiling)
 
 
 cdef inline double nearest_power_of_two(double x) noexcept nogil:

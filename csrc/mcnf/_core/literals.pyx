@@ -15,7 +15,8 @@ cpdef enum Role:
     NEGATIVE  # false does
     TRUE      # fixed by unit propagation
     FALSE
-    HIDDEN    # projected away
+    HIDDEN_TRUE  # projected away, with the value that extends every model
+    HIDDEN_FALSE
 
 
 def flatten(clauses, int max_variable, int max_literals):
@@ -132,7 +133,7 @@ cdef class Propagation:
     cdef void hide(self, int x) noexcept nogil:
         if self.roles[x] < Role.TRUE:
             self.satisfy(2 * x + self.roles[x])
-        self.roles[x] = Role.HIDDEN
+        self.roles[x] = Role.HIDDEN_TRUE + (self.roles[x] & 1)
 
     cdef int emit(self, Clauses monotone) except -1 nogil:
         cdef int c, e

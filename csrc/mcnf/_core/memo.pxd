@@ -26,6 +26,7 @@ ctypedef struct Record:
     int effort
     int count
     Interval f
+    double likely   # what its parent learned before opening it
 
 
 @cython.final

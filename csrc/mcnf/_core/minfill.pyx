@@ -1,6 +1,7 @@
 """Min-fill elimination orders, and the cutsets that keep them narrow."""
 
 cimport cython
+from libcpp.unordered_set cimport unordered_set
 from libcpp.vector cimport vector
 
 from mcnf._core.buckets cimport Buckets, pop, push, withdraw
@@ -12,13 +13,19 @@ cpdef enum:
     MAX_CLIQUE_ARITY = 10  # a longer clause is a vertex, joined to its members
 
 cdef long long MAX_KEY = 1023
+cdef int HUB_DEGREE = 96
 
 ctypedef struct Vertex:
     int degree
-    int mark
     long long triangles
+    long long mark
+    byte hub
     byte gone
     byte changed
+
+
+cdef inline word edge(int a, int b) noexcept nogil:
+    return <word>max(a, b) << 32 | <word>min(a, b)
 
 
 @cython.final
@@ -28,35 +35,37 @@ cdef class Graph:
     cdef int max_width
     cdef vector[Vertex] vertex
     cdef vector[vector[int]] adjacent  # may still list vertices that are gone
-    cdef vector[word] edges            # a hash set, for the hubs whose lists are too long to read
-    cdef size_t num_edges
+    cdef unordered_set[word] hub_edges  # those between two hubs, whose lists are too long to read
+    cdef long long stamp
     cdef vector[int] changed
     cdef Buckets narrow                # vertices that may be eliminated, by fill
     cdef Buckets wide                  # the other variables, by falling degree
 
-    cdef inline word* slot(self, int a, int b) noexcept nogil:
-        cdef word key = <word>max(a, b) << 32 | <word>min(a, b)
-        cdef size_t mask = self.edges.size() - 1, i = (key * 0x9E3779B97F4A7C15ULL) >> 32 & mask
-        while self.edges[i] and self.edges[i] != key:
-            i = (i + 1) & mask
-        return &self.edges[i]
+    cdef inline bint joined(self, int a, int b) noexcept nogil:
+        cdef int u
+        cdef bint found = False
+        if self.vertex[a].hub and self.vertex[b].hub:
+            return self.hub_edges.count(edge(a, b))
+        if self.adjacent[a].size() > self.adjacent[b].size():
+            a, b = b, a
+        for u in self.adjacent[a]:
+            found |= u == b
+        return found
 
-    cdef int make_room(self, size_t count) except -1 nogil:
-        cdef vector[word] old
-        cdef size_t size = 64
-        cdef word key
-        while size < 3 * count:
-            size *= 2
-        self.meter.claim(16.0 * size)
-        old.swap(self.edges)
-        self.edges.resize(size)
-        self.num_edges = 0
-        for key in old:
-            if key and not self.vertex[key >> 32].gone and not self.vertex[<int>key].gone:
-                self.slot(key >> 32, <int>key)[0] = key
-                self.num_edges += 1
-        self.meter.claim(-16.0 * old.size())
-        return 0
+    cdef int attach(self, int a, int b) except -1 nogil:
+        cdef int u
+        if not self.vertex[a].hub:
+            self.neighbours(a)
+        self.adjacent[a].push_back(b)
+        self.vertex[a].degree += 1
+        if self.vertex[a].hub and self.vertex[b].hub:
+            self.hub_edges.insert(edge(a, b))
+        elif self.vertex[a].degree > HUB_DEGREE and not self.vertex[a].hub:
+            self.vertex[a].hub = True
+            for u in self.adjacent[a]:
+                if self.vertex[u].hub:
+                    self.hub_edges.insert(edge(a, u))
+        return self.meter.claim(48 if self.vertex[a].hub else 8)
 
     cdef inline int touch(self, int v) except -1 nogil:
         if not self.vertex[v].changed:
@@ -74,35 +83,30 @@ cdef class Graph:
             listed.erase(listed.begin() + kept, listed.end())
         return listed
 
-    cdef int count_triangles(self, int a, int b, int step) except -1 nogil:
-        """Add `step` for each triangle on the edge from a to b."""
+    cdef int mark_neighbours(self, int v) noexcept nogil:
+        cdef int u
+        self.stamp += 1
+        for u in self.adjacent[v]:
+            self.vertex[u].mark = self.stamp
+        return self.adjacent[v].size()
+
+    cdef int join(self, int a, int b) except -1 nogil:
         cdef int u, common = 0
+        if self.joined(a, b):
+            return 0
         if self.vertex[a].degree > self.vertex[b].degree:
             a, b = b, a
-        charge(self.meter, 16 + 4 * self.vertex[a].degree)
+        cdef bint marked = self.adjacent[b].size() <= <size_t>(8 * self.vertex[a].degree)
+        charge(self.meter, 24 + 2 * self.vertex[a].degree + (self.mark_neighbours(b) if marked else 0))
         for u in self.neighbours(a)[0]:
-            if u != b and self.slot(u, b)[0]:
-                self.vertex[u].triangles += step
+            if self.vertex[u].mark == self.stamp if marked else self.joined(u, b):
+                self.vertex[u].triangles += 1
                 self.touch(u)
-                common += step
+                common += 1
         self.vertex[a].triangles += common
         self.vertex[b].triangles += common
-        return 0
-
-    cdef inline int join(self, int a, int b) except -1 nogil:
-        cdef word* slot = self.slot(a, b)
-        if slot[0]:
-            return 0
-        self.count_triangles(a, b, 1)
-        slot[0] = <word>max(a, b) << 32 | <word>min(a, b)
-        self.adjacent[a].push_back(b)
-        self.adjacent[b].push_back(a)
-        self.vertex[a].degree += 1
-        self.vertex[b].degree += 1
-        self.num_edges += 1
-        if 2 * self.num_edges > self.edges.size():
-            self.make_room(self.num_edges)
-        return 0
+        self.attach(a, b)
+        return self.attach(b, a)
 
     cdef int load(self, Clauses clauses) except -1 nogil:
         cdef int c, e, f, v, size = clauses.num_vars
@@ -112,7 +116,6 @@ cdef class Graph:
         self.adjacent.resize(size)
         self.narrow.versions.resize(size)
         self.wide.versions.resize(size)
-        self.make_room(clauses.members.size())
         for v in range(size):
             if v >= clauses.num_vars or degree(clauses, v):
                 self.adjacent[v].reserve(8)
@@ -163,16 +166,16 @@ cdef class Graph:
 
     cdef int cut(self, int v) except -1 nogil:
         cdef int u, w
-        for u in self.neighbours(v)[0]:
-            self.vertex[u].mark = v + 1
+        self.neighbours(v)
+        self.mark_neighbours(v)
         for u in self.adjacent[v]:
-            if self.vertex[u].degree <= 4 * self.vertex[v].degree:
-                charge(self.meter, self.vertex[u].degree)
+            charge(self.meter, min(self.vertex[u].degree, 8 * self.vertex[v].degree))
+            if self.vertex[u].degree <= 8 * self.vertex[v].degree:
                 for w in self.neighbours(u)[0]:
-                    self.vertex[u].triangles -= self.vertex[w].mark == v + 1
+                    self.vertex[u].triangles -= self.vertex[w].mark == self.stamp
             else:
                 for w in self.adjacent[v]:
-                    self.vertex[u].triangles -= w != u and self.slot(u, w)[0] != 0
+                    self.vertex[u].triangles -= w != u and self.joined(u, w)
         return self.remove(v)
 
     cdef int remove(self, int v) except -1 nogil:

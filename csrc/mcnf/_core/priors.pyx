@@ -1,6 +1,6 @@
 """Arrays of chances (see wide.pxd), as the Python layer needs them."""
 
-from libc.math cimport floor, ldexp
+from libc.math cimport floor, ldexp, log1p
 
 from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, logarithm, narrow, plus, scaled
 
@@ -38,6 +38,19 @@ def as_floats(const double[:, ::1] chances):
         for x in range(rows.shape[0]):
             chance = <const Chance*>&chances[x, 0]
             rows[x, 0], rows[x, 1] = narrow(chance.yes), narrow(chance.no)
+    return result
+
+
+def heights(const double[:, ::1] chances):
+    """-ln of each chance."""
+    result = np.empty(chances.shape[0])
+    cdef double[::1] rows = result
+    cdef const Chance* chance
+    cdef Py_ssize_t x
+    with nogil:
+        for x in range(rows.shape[0]):
+            chance = <const Chance*>&chances[x, 0]
+            rows[x] = -log1p(-narrow(chance.no)) if narrow(chance.no) < 0.5 else -logarithm(chance.yes)
     return result
 
 

@@ -37,7 +37,6 @@ cdef class Tile:
     cdef int widen(self, Level* level) except -1 nogil
     cdef int sweep(self, int top, int first_node) except -1 nogil
     cdef void collapse(self, int top, bint keep_top) noexcept nogil
-    cdef dict export(self)
 
 
 cdef inline int add_node(Tile tile, int level, int variable, Interval odds, Interval f) except -1 nogil:

@@ -2,8 +2,11 @@
 
 cimport cython
 
+from mcnf._core.forest cimport Forest
 from mcnf._core.recursion cimport add_child, add_gate, gate_chance, node_chance
 from mcnf._core.simd cimport simd_level
+
+import numpy as np
 
 cdef extern from "intrinsics.h" nogil:
     void dispatch "mcnf_dispatch"(int simd, void (*function)(void*) noexcept nogil, void* argument)
@@ -97,15 +100,41 @@ cdef class Tile:
                 level.num_nodes = self.begin[i]
             self.size += level.num_rows + level.num_nodes
 
-    cdef dict export(self):
-        """Copies of the arrays, as bytes without the sentinels, one item a level."""
+    def arrays(self):
+        """A whole tree's variables, the ends of their rows, the rows' gates and their children's ends.
+
+        Each is a list of one array a level, without the sentinels, and counts from the level's start.
+        """
         cdef Level* level
         cdef size_t i
-        arrays = {"nodes": [], "rows": [], "f": []}
-        for i in range(self.levels.size()):
+        variables, rows_end, gates, children_end = [], [], [], []
+        for i in range(self.begin.size()):
             level = &self.levels[i]
-            if level.num_nodes > 1:
-                arrays["nodes"].append((<char*>&level.nodes[1])[:(level.num_nodes - 1) * sizeof(Node)])
-                arrays["rows"].append((<char*>&level.rows[1])[:(level.num_rows - 1) * sizeof(Row)])
-                arrays["f"].append((<char*>&level.f[1])[:(level.num_nodes - 1) * sizeof(Interval)])
-        return arrays
+            nodes = np.frombuffer((<char*>level.nodes.data())[:level.num_nodes * sizeof(Node)], np.intc)
+            rows = np.frombuffer((<char*>level.rows.data())[:level.num_rows * sizeof(Row)], np.intc)
+            variables.append(nodes[2::2])
+            rows_end.append(nodes[3::2] - 1)
+            gates.append(rows.reshape(-1, sizeof(Row) // sizeof(int))[1:, 0])
+            children_end.append(rows.reshape(-1, sizeof(Row) // sizeof(int))[1:, 1] - 1)
+        return variables, rows_end, gates, children_end
+
+    def values(self):
+        """Both ends of F at each node of a whole tree, level after level."""
+        cdef size_t i
+        return np.frombuffer(b"".join([
+            (<char*>&self.levels[i].f[1])[:(self.levels[i].num_nodes - 1) * sizeof(Interval)]
+            for i in range(self.begin.size())
+        ])).reshape(-1, 2)
+
+    def sweep_points(self, Forest forest):
+        """Sweep a whole tree again with a forest's weights, and with F = 1 at the leaves, as in (7)."""
+        cdef Level* level
+        cdef size_t i
+        cdef int j
+        for i in range(self.begin.size()):
+            level = &self.levels[i]
+            for j in range(1, level.num_nodes):
+                level.f[j], level.odds[j] = Interval(1, 1), forest.sites[level.nodes[j].variable].odds
+            for j in range(1, level.num_rows):
+                level.rows[j].p = Interval(1, 1)
+        self.sweep(0, 1)

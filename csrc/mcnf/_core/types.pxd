@@ -11,6 +11,7 @@ ctypedef int64_t ticks  # effort: about one visit of one literal
 cdef extern from "intrinsics.h" nogil:
     int trailing_zeros "__builtin_ctzll"(word)
     int leading_zeros "__builtin_clzll"(word)
+    int popcount "__builtin_popcountll"(word)
     void prefetch "__builtin_prefetch"(const void*)
     word multiply_add "mcnf_multiply_add"(word a, word b, word c, word* carry)
 

@@ -1,0 +1,5 @@
+import sys
+
+from mcnf.cli import main
+
+sys.exit(main())

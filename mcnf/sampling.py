@@ -1,0 +1,77 @@
+"""`sample`: random models, exactly distributed by coupling from the past."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mcnf._core.glauber import REPLICAS, Chains
+from mcnf._core.meter import Stopped
+from mcnf._core.priors import heights
+from mcnf._core.simplify import drop_subsumed
+from mcnf.arrays import Bools
+from mcnf.errors import FormulaError, SamplingError
+from mcnf.formula import Formula, as_formula
+from mcnf.limits import Limits, Run, check_integer
+from mcnf.progress import reporter
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_SLAB = 2**14  # variables unpacked at a time
+
+
+def sample(
+    formula: Formula | Iterable[Iterable[int]],
+    size: int,
+    *,
+    seed: int = 0,
+    exact: bool = True,
+    sweeps: int = 1000,
+    **limits: Unpack[Limits],
+) -> Bools:
+    """Independent random models, one a row, each as likely as its weight.
+
+    Either all `size` samples are returned or `SamplingError` is raised: keeping the quick ones would bias
+    them. With `exact=False` each is the state of a Glauber chain after `sweeps` sweeps, which is always
+    possible but only as good as the chain's mixing. Hidden variables get values that complete the model.
+    The limits are those of `count`.
+
+    >>> sample([[1, 2]], 1000).any(axis=1).all().item()
+    True
+    """
+    run, monotone = Run(**limits), as_formula(formula)._monotone
+    size, sweeps = check_integer("size", size, high=2**62), check_integer("sweeps", sweeps, low=1)
+    seed, num_vars = check_integer("seed", seed, high=2**64 - 1), monotone.clauses.num_vars
+    if not monotone.satisfiable:
+        raise FormulaError("the formula has no model to sample")
+    if size * max(num_vars, 1) > run.memory_limit:
+        raise MemoryError(f"{size:,} samples of {num_vars:,} variables are larger than memory_limit")
+    samples, batches = np.empty((size, num_vars), bool), math.ceil(size / REPLICAS)
+    height = heights(monotone.priors().chances)
+    height[monotone.is_fixed | monotone.is_hidden] = 0
+    when_one = np.where(monotone.flipped, 0, 255).astype(np.uint8)[:, None]
+    done = itertools.count(1)
+
+    def draw(_: int, batch: int) -> None:
+        meter, rows = run.meter(run.work_left / batches, samples.nbytes), samples[batch * REPLICAS :][:REPLICAS]
+        meter.memory /= min(run.threads, batches)
+        zeros = chains.couple(seed, batch, meter) if exact else chains.mix(seed, batch, sweeps, meter)
+        for first in range(0, num_vars, _SLAB):
+            run.check()
+            part = slice(first, first + _SLAB)
+            rows[:, part] = np.unpackbits((zeros[part] ^ when_one[part]).T.copy(), 0, len(rows)).view(bool)
+        show(f"{next(done)} of {batches} batches")
+
+    try:
+        with reporter(run) as show:
+            chains = Chains(run.call(drop_subsumed, monotone.clauses, False), height)
+            run.map(draw, range(batches))
+    except Stopped as stop:
+        advice = ": the chains did not all coalesce. exact=False gives approximate samples" if exact else ""
+        raise SamplingError(f"stopped by {stop.args[0]}{advice}") from None
+    return samples
