@@ -11,7 +11,14 @@ SOURCES = Path("csrc")
 SHARED = sorted(str(path) for suffix in ("pxd", "h") for path in SOURCES.rglob(f"*.{suffix}"))
 
 # Fused multiply-adds would make the SIMD variants disagree in the last bit.
-FLAGS = ["-std=c++17", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv", "-Wno-psabi", "-Wno-unused-function"]
+FLAGS = [
+    "-std=c++17",
+    "-ffp-contract=off",
+    "-fno-trapping-math",
+    "-fno-wrapv",
+    "-Wno-psabi",
+    "-Wno-unused-function",
+]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 FLAGS += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else ["-O3", "-g0"]
 

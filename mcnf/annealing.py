@@ -21,7 +21,7 @@ from mcnf._core.simplify import components, drop_subsumed
 from mcnf.arrays import Chances, Floats, ints
 from mcnf.bounds import Bounds, exponential
 from mcnf.counting import Tally
-from mcnf.enclosure import Settled
+from mcnf.enclosure import Settled, Span
 from mcnf.errors import ConvergenceWarning
 from mcnf.exact import compile_best, promising_orders
 from mcnf.formula import Formula, as_formula
@@ -85,20 +85,24 @@ def estimate(
     run, monotone = Run(**limits), as_formula(formula)._monotone
     quantile = NormalDist().inv_cdf(0.5 + check_number("confidence", confidence, low=1e-6, high=1 - 1e-12) / 2)
     seed = check_integer("seed", seed, high=2**64 - 1)
-    tally = Tally(monotone, check_number("epsilon", epsilon, low=1e-12), "auto" if method == "auto" else "decay", run)
+    tally = Tally(
+        monotone, check_number("epsilon", epsilon, low=1e-12), "auto" if method == "auto" else "decay", run
+    )
     bounds = tally.glance(_PROOF_EFFORT if method == "auto" else 0)
     half_width = max(bounds.log_upper - bounds.log_estimate, 0) if bounds.exact is None else 0.0
     value, stderr, status = bounds.log_estimate, half_width / quantile, "converged"
     if not (bounds.converged and (method == "auto" or not monotone.clauses.num_clauses)):
         annealer = None
         try:
-            clauses, priors, offset = _prepare(tally, method, run)
+            clauses, priors, settled = _prepare(tally, method, run)
             annealer = _Annealer(clauses, priors, seed, run)
             annealer.run_until(math.log1p(epsilon) / quantile)
         except Stopped as stop:
             status = stop.args[0]
         if annealer and annealer.result and (status == "converged" or annealer.result[1] < stderr):
-            sampled, stderr = annealer.result[0] + offset, annealer.result[1]
+            loss = Span(-annealer.result[0], -annealer.result[0])
+            sampled = tally.planner.priors.log_total + sum(settled.enclose(loss).log_holds) / 2
+            stderr = annealer.result[1] * settled.sensitivity(loss)
             value = min(max(sampled, bounds.log_lower), bounds.log_upper)
             if status == "converged" and abs(sampled - value) > 5 * stderr + 1e-9:
                 status = "outside_bounds"
@@ -108,11 +112,11 @@ def estimate(
     return Estimate(value, stderr, status == "converged", status, bounds, run.work, run.seconds)
 
 
-def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, float]:
-    """What is left to sample, and the log of the factor that the rest contributes."""
+def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Settled]:
+    """What is left to sample, and the rest."""
     clauses, priors = tally.monotone.clauses, tally.planner.priors
     if method == "glauber":
-        return clauses, priors.chances, priors.log_total + Settled.of(priors.fixed, steps=0).log_holds
+        return clauses, priors.chances, Settled.of(priors.fixed, steps=0)
     core = Core(run.call(drop_subsumed, clauses, False), priors, run)
     component = components(core.clauses)
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
@@ -120,10 +124,10 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, flo
     try:
         circuit = compile_best(small, promising_orders(small, run, budget), run, budget)
         settled = core.settled(run.call(chances, circuit, core.chances))
-        return core.clauses.without(small.used()), core.chances, priors.log_total + settled.log_holds
+        return core.clauses.without(small.used()), core.chances, settled
     except Stopped:
         run.check()
-        return core.clauses, core.chances, priors.log_total + core.settled().log_holds
+        return core.clauses, core.chances, core.settled()
 
 
 class _Annealer:
@@ -138,7 +142,9 @@ class _Annealer:
         start, members = clauses.csr()
         self._chains = Chains(from_csr(start, name[members], len(used)), height[order])
         self._log_all_ones = -float(height.sum())
-        self._typical_height = max(float(np.median(height)), float(height.max()) * 2.0**-30, 1e-200) if len(used) else 0
+        self._typical_height = (
+            max(float(np.median(height)), float(height.max()) * 2.0**-30, 1e-200) if len(used) else 0
+        )
         self._seed, self._run, self._streams = seed, run, 0
         self.result: tuple[float, float] | None = None if len(used) else (0.0, 0.0)
 

@@ -96,7 +96,9 @@ def _count(options: argparse.Namespace) -> int:
     if options.plot:
         from mcnf.plots import plot_bounds
     formula = _formula(options)
-    items = mcnf.refine(formula, epsilon=options.epsilon, method=options.method, depth=options.depth, **_limits(options))
+    items = mcnf.refine(
+        formula, epsilon=options.epsilon, method=options.method, depth=options.depth, **_limits(options)
+    )
     *_, bounds = history = list(items)
     if options.competition:
         print(reports.competition_text(bounds, formula))
@@ -111,7 +113,9 @@ def _probability(options: argparse.Namespace) -> int:
     given = options.probabilities
     if given is not None and (given[:1] in "0123456789.-" and not Path(given).exists()):
         given = exact_weight(given)
-    bounds = mcnf.probability(_source(options), given, epsilon=options.epsilon, method=options.method, **_limits(options))
+    bounds = mcnf.probability(
+        _source(options), given, epsilon=options.epsilon, method=options.method, **_limits(options)
+    )
     print(reports.as_json(bounds) if options.json else reports.bounds_text(bounds, "probability"))
     return DONE if bounds.converged else STOPPED
 
@@ -130,7 +134,11 @@ def _marginals(options: argparse.Namespace) -> int:
 
 def _estimate(options: argparse.Namespace) -> int:
     found = mcnf.estimate(
-        _formula(options), epsilon=options.epsilon, confidence=options.confidence, seed=options.seed, **_limits(options)
+        _formula(options),
+        epsilon=options.epsilon,
+        confidence=options.confidence,
+        seed=options.seed,
+        **_limits(options),
     )
     print(reports.as_json(found) if options.json else reports.estimate_text(found))
     return DONE if found.converged else STOPPED
@@ -138,7 +146,9 @@ def _estimate(options: argparse.Namespace) -> int:
 
 def _sample(options: argparse.Namespace) -> int:
     formula = _formula(options)
-    samples = mcnf.sample(formula, options.size, seed=options.seed, exact=not options.approximate, **_limits(options))
+    samples = mcnf.sample(
+        formula, options.size, seed=options.seed, exact=not options.approximate, **_limits(options)
+    )
     reports.write_samples(samples, formula, sys.stdout)
     return DONE
 

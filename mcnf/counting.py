@@ -33,7 +33,7 @@ class Tally:
     def __init__(self, monotone: Monotone, epsilon: float, method: str, run: Run) -> None:
         self.epsilon, self.method, self.run = check_number("epsilon", epsilon), check_method(method), run
         self.monotone = monotone
-        self.planner = Planner(monotone, run, self.wanted)
+        self.planner = Planner(monotone, run)
         self._span = Span(-math.inf, math.inf)
 
     def wanted(self, enclosure: Enclosure) -> float:
@@ -67,7 +67,7 @@ class Tally:
         latest = None
         with reporter(self.run) as show:
             try:
-                for enclosure in self.planner.narrow(self.method, self.epsilon == 0):
+                for enclosure in self.planner.narrow(self.wanted, self.method, self.epsilon == 0):
                     latest = self.bounds(enclosure)
                     show(f"width {Span(latest.log_lower, latest.log_upper).width:.3g}")
                     yield latest
@@ -85,7 +85,7 @@ class Tally:
         limit = run.work_limit
         run.work_limit = min(limit, effort + 100 * self.monotone.clauses.num_literals + 1)
         try:
-            for enclosure in self.planner.narrow(self.method, False):
+            for enclosure in self.planner.narrow(self.wanted, self.method, False):
                 if (bounds := self.bounds(enclosure)).converged:
                     return bounds
         except Stopped as stop:

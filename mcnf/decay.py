@@ -19,7 +19,7 @@ from mcnf.limits import Run
 _STEP = 4.0  # growth of the effort from one step to the next, while the target is far
 _LEAP = 4.0  # further growth that is allowed if it reaches the target
 _SCOUT_LEAD = 12.0  # growth by which a sample of the roots runs ahead of the others
-_WAVES = ((0, 4, 12), (2, 6, 10, 14), (1, 5, 9, 13), (3, 11), (7,), (15,))  # sixteenths; 8 is the scout
+_WAVES = ((0, 15), (2, 6, 9, 13), (1, 5, 10, 14), (3, 12), (4, 11), (7,))  # sixteenths; 8 is the scout
 _SCOUTED_EFFORT = 30  # per literal; a smaller pass is not worth splitting
 _LEAST_THRESHOLD = 1e-40  # of the first
 
@@ -53,6 +53,10 @@ class Trend:
         return float(threshold * growth ** (-1 / self.swelling))
 
 
+def _waves(strata: list[AnyArray]) -> list[AnyArray]:
+    return [np.sort(np.concatenate([strata[n] for n in wave])) for wave in _WAVES]
+
+
 class Factors:
     """Bounds on the loss, -ln of each factor of S, for the variables in a forest's order."""
 
@@ -61,7 +65,7 @@ class Factors:
         self._size = forest.clauses.num_literals
         count = len(self._roots)
         self._lo, self._hi, self._effort = np.zeros(count), np.full(count, math.inf), np.full(count, 64.0)
-        self._width = np.full(count, math.inf)
+        self._width, self._threshold = np.full(count, math.inf), np.full(count, math.inf)
         self._all = np.arange(count)
         self.trend = Trend()
         self.history: list[Sample] = []
@@ -70,6 +74,10 @@ class Factors:
     def loss(self) -> Span:
         hi = accurate_sum(self._hi) if np.all(np.isfinite(self._hi)) else math.inf
         return Span(accurate_sum(self._lo), hi).widened(0)
+
+    @property
+    def num_roots(self) -> int:
+        return len(self._roots)
 
     @property
     def latest(self) -> Sample:
@@ -84,11 +92,19 @@ class Factors:
         """The effort of a pass that would reach a width."""
         return self.latest.effort * self.trend.growth(self.latest.width, target)
 
+    def at_effort(self, effort: float) -> Sample:
+        """What a pass of some effort gave or would have given, between the first pass and the latest."""
+        logs = np.log(np.maximum(self.history, 1e-300))
+        efforts = np.maximum.accumulate(logs[:, 2])
+        return Sample(*(math.exp(np.interp(math.log(effort), efforts, column)) for column in logs.T))
+
     def start(self, threshold: float = math.inf, budget: float = math.inf) -> None:
         """The first pass. At the default threshold it reads each root's own clauses and no more."""
         share = min(budget, self._run.work_left) / max(len(self._roots), 1)
         first = self._grow(self._all, threshold, 1, np.full(len(self._roots), share))
-        self.history.append(first._replace(threshold=min(threshold, 0.1 * first.width / first.effort)))
+        if threshold == math.inf:
+            first = first._replace(threshold=0.1 * first.width / first.effort)
+        self.history.append(first)
 
     def refine(self, target: float) -> None:
         """One more pass, which ends early if it reaches the target."""
@@ -96,47 +112,64 @@ class Factors:
         room = 0.7 * self._run.work_left / old.effort
         if room < 1.2:
             raise Stopped("work_limit")
-        if len(self._roots) >= 64 and old.effort > _SCOUTED_EFFORT * self._size / _SCOUT_LEAD:
+        is_large = old.effort * _SCOUT_LEAD > _SCOUTED_EFFORT * self._size
+        alike = old.width**2 / max(float(self._width @ self._width), 1e-300)  # how many roots matter
+        needed = self.trend.growth(old.width, target)
+        if is_large and alike >= 150:
             threshold = self._scouted_pass(target, room)
+        elif is_large and alike >= 12 and needed <= min(_STEP * _LEAP, room):
+            needed = max(needed, 1.5)
+            strata = self._strata()
+            threshold = self._finish(
+                [strata[8], *_waves(strata)], self.trend.lowered(old.threshold, needed), needed, target
+            )
         else:
-            threshold = self._step(self._all, old, target, room, 1.3).threshold
+            threshold = self._step(self._all, old, target, room, 1.25).threshold
         self.history.append(self._sample(self._all, threshold))
+        if is_large and alike >= 12:
+            self.trend.learn(old, self.latest)
 
     def _step(self, rows: AnyArray, old: Sample, target: float, room: float, margin: float) -> Sample:
+        """Aim at the target if it is within a leap, or else leave a whole leap for later."""
         needed = self.trend.growth(old.width, target) * margin
-        growth = min(max(needed, 1.5) if needed <= _STEP * _LEAP else _STEP, room)
-        new = self._regrow(rows, self.trend.lowered(old.threshold, growth), growth)
+        growth = max(needed, 1.5) if needed <= _STEP * _LEAP else min(max(needed / (_STEP * _LEAP) * 2, 2), _STEP)
+        new = self._regrow(rows, self.trend.lowered(old.threshold, min(growth, room)), min(growth, room))
         self.trend.learn(old, new)
         return new
 
     def _scouted_pass(self, target: float, room: float) -> float:
-        """A sample finds the threshold cheaply; the rest follow in waves that correct their aim."""
+        """A sample of the roots finds the threshold cheaply, and the others follow."""
         strata = self._strata()
-        scouts, base = strata[8], self.latest
-        start = scout = self._sample(scouts, base.threshold)
-        goal = target / base.width * start.width
+        start = scout = self._sample(strata[8], self.latest.threshold)
+        goal = target / self.latest.width * start.width
         lead = 1.0
         for _ in range(8):
-            scout = self._step(scouts, scout, goal, max(room / lead, 1.2), 1)
+            scout = self._step(strata[8], scout, goal, max(room / lead, 1.2), 1)
             lead, needed = scout.effort / start.effort, self.trend.growth(scout.width, goal)
-            close = needed <= 2 or (lead >= _SCOUT_LEAD and needed * lead > _SCOUT_LEAD * _LEAP**2)
-            if close or lead * 1.2 >= room or self._run.watch.reason:
+            if needed <= 2:
+                needed = max(needed, 0.3)
+                threshold = self.trend.lowered(scout.threshold, needed)
+                return self._finish(_waves(strata), threshold, lead * needed, target)
+            far = lead >= _SCOUT_LEAD and needed > _STEP * _LEAP / 2
+            if far or lead * 1.2 >= room or self._run.watch.reason:
                 break
-        if needed > 2:
-            self._regrow(np.setdiff1d(self._all, scouts, assume_unique=True), scout.threshold, lead)
-            return scout.threshold
-        waves = [np.sort(np.concatenate([strata[n] for n in wave])) for wave in _WAVES]
-        threshold, achieved = scout.threshold, scout.width / max(start.width, 1e-300)
-        for index, rows in enumerate(waves):
-            excess = self._width.sum() - target
-            if excess <= 0 or self._run.watch.reason:
+        self._regrow(self._all, scout.threshold, lead)
+        return scout.threshold
+
+    def _finish(self, waves: list[AnyArray], threshold: float, lead: float, target: float) -> float:
+        """Close in on the target in waves, each of which corrects its aim by those before."""
+        before = after = log_sum = 0.0
+        for index, rows in enumerate(waves, 1):
+            share = float(self._width[rows].sum())
+            before, after = before + share, after + self._regrow(rows, threshold, lead).width
+            log_sum += share * math.log(threshold)
+            excess, left = self._width.sum() - target, sum(self._width[later].sum() for later in waves[index:])
+            if excess <= 0 or not left or not before or self._run.watch.reason:
                 break
-            wanted = 1 - excess / max(sum(self._width[later].sum() for later in waves[index:]), 1e-300)
-            growth = min(max(self.trend.growth(achieved, wanted) * (1.02 + index**2 / 80), 0.3), 3)
-            threshold, lead = min(self.trend.lowered(threshold, growth), base.threshold / 1.5), lead * growth
-            before = max(self._width[rows].sum(), 1e-300)
-            achieved = self._regrow(rows, threshold, lead).width / before
-        return threshold
+            growth = self.trend.growth(after / before, 1 - excess / left) * (1.02 + index**2 / 80)
+            aimed = self.trend.lowered(math.exp(log_sum / before), min(max(growth, 0.4), 4))
+            threshold, lead = aimed, lead * (threshold / aimed) ** self.trend.swelling
+        return min(math.exp(log_sum / before) if before else threshold, self.latest.threshold / 1.2)
 
     def _strata(self) -> list[AnyArray]:
         """Sixteen like samples of the roots: by rank of width, or in runs that keep the cache warm."""
@@ -148,7 +181,8 @@ class Factors:
 
     def _regrow(self, rows: AnyArray, threshold: float, growth: float) -> Sample:
         """Grow again those trees that could repay their effort."""
-        wide = rows[self._width[rows] > threshold * self._effort[rows] / 2]
+        promising = self._width[rows] > threshold * self._effort[rows] / 2
+        wide = rows[promising & (self._threshold[rows] > 1.15 * threshold)]
         effort = self._effort[wide]
         generous = 8 * max(growth, 1) * (effort + self._effort.mean()) + 4096
         budgets = np.minimum(generous, self._run.work_left * effort / max(effort.sum(), 1))
@@ -167,6 +201,7 @@ class Factors:
         hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, Column.LOSS_HI])
         self._width[rows] = np.minimum(hi - lo, 1e3)
         self._effort[rows] = np.maximum(results[:, Column.EFFORT], 1)
+        self._threshold[rows] = np.where(self._effort[rows] > budgets, math.inf, threshold)
         return self._sample(rows, threshold)
 
     def _sample(self, rows: AnyArray, threshold: float) -> Sample:

@@ -46,11 +46,16 @@ class Enclosure:
 
 @dataclass(frozen=True)
 class Settled:
-    """The part of S that was computed outright, in floating point."""
+    """A part of S that was computed outright, in floating point. S is this part and the rest.
+
+    If `guard` is given, S is this part and (the guard or the `inner` one).
+    """
 
     log_holds: float
     log_fails: float
     error: float
+    guard: Settled | None = None
+    inner: Settled | None = None
 
     @classmethod
     def of(cls, *parts: Chances, steps: int) -> Settled:
@@ -58,11 +63,30 @@ class Settled:
 
     def enclose(self, loss: Span) -> Enclosure:
         """Given bounds on -ln of the rest of S."""
-        holds = Span(self.log_holds - loss.hi, self.log_holds - loss.lo)
-        fails = Span(self._log_fails(loss.lo), self._log_fails(loss.hi))
+        rest = Enclosure(Span(-loss.hi, -loss.lo), Span(_log_complement(loss.lo), _log_complement(loss.hi)))
+        if self.guard and self.inner:
+            rest = _opposite(self.guard._negated()._together_with(_opposite(self.inner.enclose(loss))))
+        return self._together_with(rest)
+
+    def sensitivity(self, loss: Span) -> float:
+        """The most that ln S can change for each unit of the loss."""
+        if not (self.guard and self.inner):
+            return 1
+        behind = self.guard.log_fails + self.inner.log_holds - loss.lo
+        return math.exp(behind - np.logaddexp(self.guard.log_holds, behind))
+
+    def _negated(self) -> Settled:
+        return Settled(self.log_fails, self.log_holds, self.error)
+
+    def _together_with(self, rest: Enclosure) -> Enclosure:
+        holds = Span(*(self.log_holds + end for end in rest.log_holds))
+        fails = Span(*(float(np.logaddexp(self.log_fails, self.log_holds + end)) for end in rest.log_fails))
         return Enclosure().meet(Enclosure(holds.widened(self.error), fails.widened(self.error)))
 
-    def _log_fails(self, loss: float) -> float:
-        if loss <= 0:
-            return self.log_fails
-        return float(np.logaddexp(self.log_fails, self.log_holds + math.log(-math.expm1(-loss))))
+
+def _opposite(enclosure: Enclosure) -> Enclosure:
+    return Enclosure(enclosure.log_fails, enclosure.log_holds)
+
+
+def _log_complement(loss: float) -> float:
+    return math.log(-math.expm1(-loss)) if loss > 0 else -math.inf

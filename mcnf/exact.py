@@ -23,6 +23,7 @@ from mcnf.weights import whole_weights
 _TINY_FORMULA = 200  # literals; any fair order will do
 _MAX_WIDTH = 200
 _RIVAL = 8  # an order is raced if its estimate is within this factor of the best
+_OPTIMISM = 64  # how far, at most, an estimate is expected to exceed the effort
 _MANY_PRIVATE = 256
 
 
@@ -39,11 +40,14 @@ def promising_orders(clauses: Clauses, run: Run, budget: float) -> list[Ints]:
     rated = [(estimated_states(front_widths(clauses, order)), order) for order in (given, front)]
     try:
         width = min(_MAX_WIDTH, int(math.log2(_RIVAL * min(rated[0][0], rated[1][0])) / 0.7))
-        if found := run.call(min_fill, clauses, width, False, budget=budget):
-            rated.append((estimated_states(found[1]), found[0]))
+        order, widths, stuck = run.call(min_fill, clauses, width, False, budget=budget)
+        if not len(stuck):
+            rated.append((estimated_states(widths), order))
     except Stopped:
         run.check()
     rated.sort(key=lambda pair: pair[0])
+    if rated[0][0] > _OPTIMISM * budget:
+        raise Stopped("work_limit")
     return [order for estimate, order in rated if estimate <= _RIVAL * rated[0][0]]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ def _convert(graph: Any, rows_are_sets: bool) -> Hypergraph:
     if "scipy" in libraries:
         matrix = graph.tocoo(copy=True)
         matrix.sum_duplicates()
-        return _from_matrix(*matrix.nonzero(), matrix.shape, rows_are_sets)
+        return _from_matrix(matrix.nonzero(), matrix.shape, rows_are_sets)
     if "numpy" in libraries or "pandas" in libraries:
         return _from_array(np.asarray(graph), rows_are_sets)
     if isinstance(graph, (str, bytes, Mapping)) or not isinstance(graph, Iterable):
@@ -77,7 +78,7 @@ def from_sets(
     directed: bool = False,
 ) -> Hypergraph:
     """Without `vertices`, they are those that appear, sorted if they can be."""
-    rows = []
+    rows: list[tuple[Hashable, ...]] = []
     for edge in edges:
         if isinstance(edge, (str, bytes)) or not hasattr(edge, "__iter__"):
             raise FormulaError(f"edge {len(rows) + 1}: expected a collection of vertices, found {edge!r:.60}")
@@ -88,8 +89,9 @@ def from_sets(
         labels = tuple(dict.fromkeys(itertools.chain(given, flat)))
     except TypeError as error:
         raise FormulaError(f"an edge holds something that is no vertex, such as edge data: {error}") from None
-    if not given and len(set(map(type, labels))) == 1 and isinstance(labels[0], (int, str, np.integer)):
-        labels = tuple(sorted(labels))  # type: ignore[type-var]
+    if not given:
+        with contextlib.suppress(TypeError):
+            labels = tuple(sorted(labels))  # type: ignore[type-var]
     check_size(len(labels), len(flat))
     position = dict(zip(labels, itertools.count()))
     members = np.fromiter(map(position.__getitem__, flat), np.intc, len(flat))
@@ -100,6 +102,7 @@ def from_numbered(start: Ints, names: AnyArray) -> Hypergraph:
     """The vertices are the integers that appear."""
     check_size(0, len(names))
     low, high = (int(names.min()), int(names.max())) if len(names) else (0, -1)
+    members: AnyArray
     if low >= 0 and high < 8 * len(names):
         present = np.zeros(high + 1, bool)
         present[names] = True
@@ -119,14 +122,15 @@ def _from_array(array: AnyArray, rows_are_sets: bool) -> Hypergraph:
         return from_sets(array.tolist())
     rows, columns = array.shape
     if array.dtype == bool or (columns > 2 and np.all((array == 0) | (array == 1))):
-        return _from_matrix(*np.nonzero(array), array.shape, rows_are_sets)
+        return _from_matrix(np.nonzero(array), array.shape, rows_are_sets)
     is_adjacency = rows == columns > 2 and np.array_equal(array, array.T) and not array.diagonal().any()
     if is_adjacency or not np.all((array == np.rint(array)) & (np.abs(array) < 2**63)):
         raise FormulaError("expected vertex numbers, one edge a row; pass a weighted matrix as `matrix != 0`")
     return from_numbered(offsets(np.full(rows, columns)), array.astype(np.int64).ravel())
 
 
-def _from_matrix(row: AnyArray, column: AnyArray, shape: tuple[int, ...], rows_are_sets: bool) -> Hypergraph:
+def _from_matrix(entries: Sequence[AnyArray], shape: tuple[int, ...], rows_are_sets: bool) -> Hypergraph:
+    row, column = entries
     check_size(max(shape), 2 * len(row))
     if rows_are_sets or shape[0] != shape[1]:
         members = ints(column[np.argsort(row, kind="stable")])

@@ -5,24 +5,29 @@ from __future__ import annotations
 import copy
 import math
 
+import numpy as np
+
 from mcnf._core.evaluate import chances
 from mcnf._core.meter import Stopped
+from mcnf._core.minfill import MAX_CLIQUE_ARITY
 from mcnf.enclosure import Enclosure, Span
 from mcnf.exact import compile_best, estimated_states, promising_orders
 from mcnf.limits import Run
 from mcnf.plans import Core, Cut, Plan
 
-_SHARE = 0.3  # of the effort that trees are about to take
-_ORDERING = 200  # ticks a literal, before any has been measured
-_FIRST_WIDTH = 12
+_SHARE = 0.25  # of the effort that trees are about to take
+_ORDERING = 250  # ticks an edge, in a sparse graph
 _SMALL_CORE = 400  # variables; it may be wide and still have few states
+_FEW_CUTS = 32  # then the whole core may be within reach
 _WIDEST = 64
 
 
 class Hybrid:
     def __init__(self, core: Core, run: Run) -> None:
         self._core, self._run = core, run
-        self._price = _ORDERING * core.clauses.num_literals * 2.0  # the least budget worth an attempt
+        arities = np.diff(core.clauses.csr()[0]).clip(max=MAX_CLIQUE_ARITY)
+        edges, size = float(arities @ (arities - 1.0)) / 2, max(core.clauses.num_vars, 1)
+        self._price = _ORDERING * edges * max(edges / size / 2, 1)  # the least budget worth an attempt
         self._ticks_per_state = 40.0
         self._slope = 0.7  # log2 of the estimated states, for each unit of the width allowed
         self._last: tuple[int, float] | None = None  # a width, and its estimate
@@ -30,14 +35,14 @@ class Hybrid:
         self._whole_price = 300_000.0 if core.clauses.num_vars <= _SMALL_CORE else math.inf
         self.out_of_memory = False
 
-    def improve(self, plan: Plan, target: float, foreseen: float) -> Plan | Enclosure | None:
+    def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
         budget = min(_SHARE * foreseen, self._run.work_left / 2)
         try:
             if budget / 3 >= self._whole_price:
                 return self._count_whole(budget / 3)
             if budget >= self._price:
-                return self._try_cut(plan, target, budget)
+                return self._try_cut(plan, budget)
         except Stopped as stop:
             self._run.check()
             if stop.args == ("memory_limit",):
@@ -69,29 +74,29 @@ class Hybrid:
         self._last = width, estimate
         return cut
 
-    def _try_cut(self, plan: Plan, target: float, budget: float) -> Plan | Enclosure | None:
-        core, run, old = self._core, self._run, plan.factors
-        self._price = 4 * budget
+    def _try_cut(self, plan: Plan, budget: float) -> Plan | None:
+        run, old = self._run, plan.factors
+        self._price = 16 * budget
         cut = self._choose_cut(budget)
-        if estimated_states(cut.widths) * self._ticks_per_state > 2 * budget:
+        if estimated_states(cut.widths) * self._ticks_per_state > 1.5 * budget:
             cut = self._choose_cut(budget)
-        estimate = max(estimated_states(cut.widths), 1)
-        if len(cut.cutset) <= 64 and not self._near_whole and not self.out_of_memory:
+        if len(cut.cutset) <= _FEW_CUTS and not self._near_whole and not self.out_of_memory:
             self._near_whole, self._whole_price = True, budget
+        if len(cut.cutset) > 0.75 * old.num_roots:
+            return None
+        rival = old.at_effort(budget / 8)  # the plans are compared where that is cheap
         factors = cut.peeling.factors(cut.cutset)
-        # The two plans are compared at a threshold that is cheap by now.
-        rival = next((s for s in reversed(old.history) if s.effort <= budget / 16), old.history[0])
         factors.trend = copy.copy(old.trend)
         factors.start(rival.threshold, 32 * rival.effort)
         run.check()
-        saving = 1 - factors.forecast(rival.width) / rival.effort
-        if saving * budget / _SHARE < estimate * self._ticks_per_state * 0.8 or saving < 0.1:
-            self._price = 16 * budget
+        saving, states = 1 - factors.forecast(rival.width) / rival.effort, max(estimated_states(cut.widths), 1)
+        self._price = 4 * budget
+        if saving < 0.25 or saving * budget / _SHARE < 1.5 * states * self._ticks_per_state:
             return None
         before = run.work
         try:
-            circuit = compile_best(cut.remainder, [cut.order], run, 3 * budget)
+            circuit = compile_best(cut.remainder, [cut.order], run, 1.5 * budget)
             remainder = run.call(chances, circuit, cut.peeling.chances, held=8 * circuit.size)
         finally:
-            self._ticks_per_state = max((run.work - before - 200 * len(cut.order)) / estimate, 10)
-        return Plan(factors, core.settled(remainder))
+            self._ticks_per_state = max((run.work - before - 200 * len(cut.order)) / states, 10)
+        return Plan(factors, self._core.settled(remainder))

@@ -110,7 +110,10 @@ class _Search:
         return np.flatnonzero(self.upper - self.lower > self._tolerance)
 
     def _meet(self, rows: AnyArray, lower: Floats, upper: Floats) -> None:
-        self.lower[rows], self.upper[rows] = np.maximum(self.lower[rows], lower), np.minimum(self.upper[rows], upper)
+        self.lower[rows], self.upper[rows] = (
+            np.maximum(self.lower[rows], lower),
+            np.minimum(self.upper[rows], upper),
+        )
 
     def _settle(self, rows: AnyArray, chances: Chances, error: float) -> None:
         yes, no = as_floats(chances[self._positions[rows]]).T

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
+from mcnf._core.clauses import Clauses
 from mcnf._core.meter import Stopped
 from mcnf._core.simplify import drop_subsumed
-from mcnf._core.clauses import Clauses
 from mcnf.enclosure import Enclosure, Settled, Span
 from mcnf.exact import exact_count
 from mcnf.hybrid import Hybrid
 from mcnf.limits import Run
 from mcnf.monotone import Monotone, Priors
-from mcnf.plans import Core, Plan
+from mcnf.plans import Core
 
 _SMALL_FORMULA = 4000  # literals and variables together
 _CHEAP = 400_000  # ticks: next to nothing
@@ -22,10 +22,8 @@ _HORIZON = 100  # the planner looks no further than this many times the work don
 
 
 class Planner:
-    """`wanted` turns an enclosure into the width of ln S that would be narrow enough."""
-
-    def __init__(self, monotone: Monotone, run: Run, wanted: Callable[[Enclosure], float]) -> None:
-        self._monotone, self._run, self._wanted = monotone, run, wanted
+    def __init__(self, monotone: Monotone, run: Run) -> None:
+        self._monotone, self._run = monotone, run
         self._priors: Priors | None = None
         self._obstacle = "precision"
 
@@ -41,8 +39,13 @@ class Planner:
         low, high = least.enclose(Span(0, 0)), Settled.of(fixed, steps=steps).enclose(Span(0, 0))
         return Enclosure(Span(low.log_holds.lo, high.log_holds.hi), Span(high.log_fails.lo, low.log_fails.hi))
 
-    def narrow(self, method: str, insist_on_exact: bool) -> Iterator[Enclosure]:
-        """Never ends but by raising `Stopped`, or after an exact count."""
+    def narrow(
+        self, wanted: Callable[[Enclosure], float], method: str, insist_on_exact: bool
+    ) -> Iterator[Enclosure]:
+        """`wanted` gives the width of ln S that would be narrow enough.
+
+        The iterator ends only after an exact count, or by raising `Stopped`.
+        """
         run = self._run
         if not self._monotone.satisfiable:
             yield Enclosure(count=0 if self._monotone.weights is None else Fraction(0))
@@ -62,12 +65,12 @@ class Planner:
             run.check()
             factors = plan.factors
             # What rounding adds to the trees' own width must be left room for.
-            target = max(self._wanted(known) * (1 - 1e-9) - 4 * plan.settled.error, 0)
-            target = min(target, factors.latest.width * 0.999)
+            target = max(wanted(known) * (1 - 1e-9) - 4 * plan.settled.error, 0)
+            target = min(target / max(plan.settled.sensitivity(factors.loss), 1e-300), factors.latest.width * 0.999)
             foreseen = min(factors.forecast(target), _HORIZON * factors.latest.effort)
             if factors.is_exhausted:
                 foreseen = 4.0 * run.work
-            better = hybrid.improve(plan, target, foreseen) if hybrid and factors.latest.width else None
+            better = hybrid.improve(plan, foreseen) if hybrid and factors.latest.width else None
             if isinstance(better, Enclosure):
                 yield known.meet(better)
                 break

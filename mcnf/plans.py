@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -61,16 +61,28 @@ class Cut:
 
 
 class Core:
-    """What folding leaves of a formula."""
+    """What folding leaves of a formula.
+
+    A variable that is in every clause, as in the lineage of many queries, is taken out as a guard.
+    """
 
     def __init__(self, clauses: Clauses, priors: Priors, run: Run) -> None:
-        self._run, self._fixed = run, priors.fixed
-        self.clauses, self.chances, self._folded, steps = run.call(fold, clauses, priors.chances)
-        self._steps = steps + clauses.num_vars
+        self._run, self._outer = run, None
+        self.clauses, self.chances, folded, steps = run.call(fold, clauses, priors.chances)
+        self._steps, self._folded = steps + clauses.num_vars, [priors.fixed, folded]
+        degrees = self.clauses.degrees()
+        if len(degrees) and degrees.max() == self.clauses.num_clauses:
+            guard, (start, members) = degrees.argmax(), self.clauses.csr()
+            if np.diff(start).min() > 2:
+                self._outer = replace(self.settled(), guard=Settled.of(self.chances[[guard]], steps=1))
+                rest = from_csr(ints(start - np.arange(len(start))), members[members != guard], len(degrees))
+                self.clauses, self.chances, folded, steps = run.call(fold, rest, self.chances)
+                self._steps, self._folded = steps + len(degrees), [folded]
         self._whole = Peeling(self.clauses, self.chances, run)
 
     def settled(self, *remainder: Chances) -> Settled:
-        return Settled.of(self._fixed, self._folded, *remainder, steps=self._steps)
+        settled = Settled.of(*self._folded, *remainder, steps=self._steps)
+        return settled if self._outer is None else replace(self._outer, inner=settled)
 
     def trees_alone(self) -> Plan:
         return Plan(self._whole.factors(self.clauses.used()), self.settled())
@@ -96,6 +108,6 @@ class Core:
         order, widths = order[kept], widths[kept]
         # A cut variable takes its clauses with it, and with them edges between their other members.
         if len(cutset) and short.num_literals > 2.2 * short.num_clauses:
-            if better := self._run.call(min_fill, remainder, max_width + 4, False, budget=budget):
-                order, widths, _ = better
+            *better, stuck = self._run.call(min_fill, remainder, max_width + 4, False, budget=budget)
+            order, widths = (order, widths) if len(stuck) else better
         return Cut(peeling, np.concatenate([handles, cutset]), remainder, order, widths)

@@ -36,9 +36,11 @@ _lock = threading.Lock()
 
 def _work(name: str, payload: bytes | None, job: Job, deadline: float) -> Output | None:
     with _lock:
-        if name not in _forests and payload is None:
-            return None
-        forest, idle = _forests[name] = _forests.pop(name, None) or (pickle.loads(payload or b""), [])
+        if name not in _forests:
+            if payload is None:
+                return None
+            _forests[name] = pickle.loads(payload), []
+        forest, idle = _forests[name] = _forests.pop(name)
         for stale in list(_forests)[:-_KEPT_FORESTS]:
             del _forests[stale]
         builder = idle.pop() if idle else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import threading
 from collections.abc import Hashable, Iterable
@@ -123,7 +124,7 @@ class ComputationTree:
     def clauses(self) -> list[tuple[int, ...]]:
         """The root's formula after preprocessing, over positions in `formula.labels`."""
         start, members = (array.tolist() for array in self._clauses.csr())
-        return [tuple(members[a:b]) for a, b in zip(start, start[1:], strict=False)]
+        return [tuple(members[a:b]) for a, b in itertools.pairwise(start)]
 
     @cached_property
     def row_nodes(self) -> AnyArray:
@@ -164,7 +165,11 @@ class ComputationTree:
         return [tuple(x for x in clause if x not in pinned) for clause in kept]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(ComputationTree, time_limit=None, memory_limit=None), (self.formula, self.variable, self.depth)
+        return partial(ComputationTree, time_limit=None, memory_limit=None), (
+            self.formula,
+            self.variable,
+            self.depth,
+        )
 
     def __repr__(self) -> str:
         return f"ComputationTree(variable={self.variable!r}, depth={self.depth}, nodes={self.num_nodes})"

@@ -49,7 +49,9 @@ class Document:
             raise ValueError(f"format: expected one of {', '.join(FORMATS)}, found {format!r}")
         text, suffix = read_text(source), _suffix(source)
         is_json = text[:4096].lstrip().startswith("{")
-        guess = "hif" if is_json else _FORMAT_OF_SUFFIX.get(suffix, None if suffix in (".cnf", ".dnf") else fallback)
+        guess = (
+            "hif" if is_json else _FORMAT_OF_SUFFIX.get(suffix, None if suffix in (".cnf", ".dnf") else fallback)
+        )
         if format in FORMAT_OF_KIND.values() or not (format or is_json):
             if header := find_header(text, whole=bool(format or not guess)):
                 if format not in (None, FORMAT_OF_KIND[header.kind]):

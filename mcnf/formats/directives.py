@@ -90,7 +90,9 @@ class Directives:
             if -literal not in self.weights:
                 weight = self.weights[literal]
                 if weight > 1 or (weight == 1 and line > 0):
-                    raise ParseError(f"literal {literal} weighs 1 or more, so {-literal} needs a weight too", abs(line))
+                    raise ParseError(
+                        f"literal {literal} weighs 1 or more, so {-literal} needs a weight too", abs(line)
+                    )
                 self.weights[-literal] = 1 - weight
 
     def _check_type(self) -> None:

@@ -64,7 +64,9 @@ def read_sets(text: str, edges_only: bool) -> Hypergraph:
     if sizes.max() > 2:
         distinct = np.diff(from_csr(graph.start, graph.members, len(graph.labels)).csr()[0])
         if np.any(repeats := (sizes > 2) & (distinct < sizes)):
-            raise ParseError("an element is repeated; is there a weight or index column?", lines[np.argmax(repeats)])
+            raise ParseError(
+                "an element is repeated; is there a weight or index column?", lines[np.argmax(repeats)]
+            )
     return graph
 
 

@@ -114,7 +114,9 @@ class _Landscape:
 
     def peak(self, w: Vector, covers: str) -> MaxKappa:
         places = self._places(w)[1][:, self._curve(w).argmax()]
-        rows = [_clause_table(width, self.max_degree, self.delta)[2][at] for width, at in zip(w, places, strict=True)]
+        rows = [
+            _clause_table(width, self.max_degree, self.delta)[2][at] for width, at in zip(w, places, strict=True)
+        ]
         r = np.concatenate(rows)
         value = kappa(w, r, k=self.k, max_degree=self.max_degree, delta=self.delta)
         return MaxKappa(float(value), w, tuple(r.tolist()), covers)
@@ -152,7 +154,10 @@ def max_kappa(*, k: int, max_degree: int, delta: float, d: int | None = None) ->
     >>> round(max_kappa(k=3, max_degree=6, delta=0.9789).value, 4)
     0.9996
     """
-    k, max_degree = check_integer("k", k, low=2, high=1000), check_integer("max_degree", max_degree, low=2, high=1000)
+    k, max_degree = (
+        check_integer("k", k, low=2, high=1000),
+        check_integer("max_degree", max_degree, low=2, high=1000),
+    )
     landscape = _Landscape(k, max_degree, check_number("delta", delta, low=1e-3, high=1))
     d = d if d is None else check_integer("d", d, low=1, high=max_degree)
     return landscape.search(range(1, max_degree) if d is None else range(d, d + 1))
@@ -165,12 +170,12 @@ def check_lemma_20(*, k: int, max_degree: int) -> Lemma20:
     """
     low = 0.5 ** (1 / (max_degree - 1))  # below it, long clauses make kappa grow without bound
     rivals = {max_kappa(k=k, max_degree=max_degree, delta=delta).w for delta in (low, 1)}
+
+    def worst(delta: float) -> float:
+        return max(map(_Landscape(k, max_degree, delta).height, rivals))
+
     # Few vectors are ever the worst. Solve for those alone, then look for another at each answer.
     while True:
-
-        def worst(delta: float) -> float:
-            return max(map(_Landscape(k, max_degree, delta).height, rivals))
-
         best = _minimise(worst, low, 1)
         ends = [_crossing(worst, best, end) for end in (low, 1)] if worst(best) <= 1 else []
         found = [max_kappa(k=k, max_degree=max_degree, delta=delta) for delta in (best, *ends)]

@@ -4,8 +4,8 @@ cimport cython
 from libc.math cimport INFINITY, log1p
 from libcpp.vector cimport vector
 
-from mcnf._core.clauses cimport degree
-from mcnf._core.forest cimport CLIQUE_MASS, Forest, Span
+from mcnf._core.clauses cimport arity, degree
+from mcnf._core.forest cimport CLIQUE_MASS, Forest, Span, softness
 from mcnf._core.influence cimport SMALL_LEVERAGE, after_sibling, leverage_of, look_ahead
 from mcnf._core.memo cimport MAX_GATES, Key, Memo, Record, note, recall
 from mcnf._core.meter cimport Meter, charge, exhausted
@@ -116,7 +116,7 @@ cdef class Builder:
             self.pinned[self.forest.peeled[t]] = step > 0
             for i in range(self.forest.retired_from[t], self.forest.retired_from[t + 1]):
                 c = self.forest.retired[i]
-                self.mass[c] = 0 if step > 0 else self.forest.mass[c]
+                self.mass[c] = self.forest.mass[c] * (step < 0)
                 for e in range(self.forest.clauses.start[c], self.forest.clauses.start[c + 1]):
                     self.last[self.forest.clauses.members[e]] -= step
             self.peeled += step
@@ -170,6 +170,7 @@ cdef class Builder:
         """Move to the next gate that is worth opening, and settle the others with the bounds they have."""
         cdef const Span* span
         cdef bint clique
+        cdef int begin
         while frame.option != frame.end and not frame.stake * frame.option.gain > self.bar:
             frame.f = add_gate(frame.f, frame.option.p)
             if level == 0:
@@ -182,14 +183,16 @@ cdef class Builder:
         if not clique:
             self.pins.mass[frame.option.gate] = 0
         frame.gathered, frame.before_gate = empty_gate(clique), here(&self.pins)
+        begin = self.forest.clauses.start[frame.option.gate]
         if self.schedule.paper:
-            frame.child = self.forest.clauses.members.data() + self.forest.clauses.start[frame.option.gate]
-            frame.stop = frame.child + (span.stop - span.start + 1)
+            frame.child = self.forest.clauses.members.data() + begin
+            frame.stop = frame.child + arity(self.forest.clauses, frame.option.gate)
         else:
             frame.child, frame.stop = self.pins.ring + span.start, self.pins.ring + span.stop
             if span.stop - span.start > 1:  # hubs go first: they are seldom 0, and then the rest matter little
-                frame.child = self.pins.ring + 2 * self.forest.clauses.start[frame.option.gate]
-                frame.stop = frame.child + (span.stop - span.start + 1)
+                frame.child = self.pins.ring + 2 * begin
+                frame.stop = frame.child + (span.stop - span.start + (span.start > 2 * begin))
+            frame.gathered = frame.gathered if clique else softness(span)
             frame.leverage = leverage_of(&self.pins, frame.option, frame.stake)
         self.skip_pinned(frame)
         return True

@@ -392,5 +392,3 @@ cdef class Compiler:
         if self.table.keys.capacity() > KEPT_CAPACITY and self.height > 1:
             self.table.keys.shrink_to_fit()
         return self.meter.claim(-scratch - 8.0 * self.table.words * states)
-
-

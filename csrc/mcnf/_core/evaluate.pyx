@@ -92,7 +92,7 @@ def posteriors(Circuit circuit, const double[:, ::1] priors, Meter meter):
             meter.claim(sizeof(Wide) * values[v].size())
             reach[v].resize(values[v].size(), nothing)
             child = v - 1
-            for j in range(circuit.decisions[v].children):
+            for _ in range(circuit.decisions[v].children):
                 child -= size[child]
             size.push_back(v - child)
         for v in roots:

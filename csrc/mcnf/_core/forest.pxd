@@ -22,6 +22,7 @@ ctypedef struct Link:
 
 # The rest of a link, which the innermost loop does not need.
 ctypedef struct Span:
+    double soft     # the ceiling of a member that is in no other gate and is left out of the ring, or 1
     int start       # the gate's other members are ring[start:stop]
     int stop
     float thrift    # an optimistic reciprocal of the effort of surveying them
@@ -34,6 +35,11 @@ ctypedef struct Site:
     int first       # the variable's links start here
     byte clear_cut
     byte tangled    # two of its gates may share another member
+
+
+cdef inline Interval softness(const Span* span) noexcept nogil:
+    """Such a member's q is its prior, which is this close to its ceiling."""
+    return Interval(span.soft * (1 - 2.0**-48) if span.soft < 1 else 1, span.soft)
 
 
 @cython.final

@@ -100,29 +100,37 @@ cdef class Forest:
         return 0
 
     cdef void sort_by_degree(self, int* variables, int count) noexcept nogil:
-        """Bring the highest degrees to the front; a long gate gets only its first few right."""
+        """By falling degree. A long gate gets only its first few and its last right."""
         cdef int i, j, best
         for i in range(min(count - 1, 8)):
             best = i
             for j in range(i + 1, count):
                 best = j if degree(self.clauses, variables[j]) > degree(self.clauses, variables[best]) else best
             variables[i], variables[best] = variables[best], variables[i]
+        for i in range(8, count):
+            if degree(self.clauses, variables[i]) < degree(self.clauses, variables[count - 1]):
+                variables[i], variables[count - 1] = variables[count - 1], variables[i]
 
     cdef void lay_ring(self, int c, bint overlaps, const int* filled, const int* fanout) noexcept nogil:
-        cdef int begin = self.clauses.start[c], end = self.clauses.start[c + 1], others = end - begin - 1, e, x
-        cdef double links = 0, reach = 0, effort, growth
-        for e in range(begin, end):
-            links += degree(self.clauses, self.clauses.members[e]) + 4
-            reach += fanout[self.clauses.members[e]] - others
-        for e in range(begin, end):
-            self.ring[begin + e] = self.clauses.members[e]
-        if others > 1:
-            self.sort_by_degree(&self.ring[2 * begin], end - begin)
-        for e in range(begin, end):
-            x = self.ring[end + e] = self.ring[begin + e]
-            effort = links - degree(self.clauses, x)
-            growth = min(2 + (reach - fanout[x] + others) / others, 64)
-            self.spans[filled[x]] = Span(begin + e + 1, end + e, 2 / effort, <short>growth, overlaps)
+        cdef int start = 2 * self.clauses.start[c], size = arity(self.clauses, c), i, x
+        cdef int* ring = &self.ring[start]
+        cdef double links = 0, reach = 0, soft = 1
+        for i in range(size):
+            x = ring[i] = self.clauses.members[start // 2 + i]
+            links += degree(self.clauses, x) + 4
+            reach += fanout[x] - (size - 1)
+        if size > 2:
+            self.sort_by_degree(ring, size)
+            x = ring[size - 1]
+            if c >= self.num_cliques and degree(self.clauses, x) == 1 and LEAST_CHANCE < self.sites[x].ceiling < SURE:
+                size, soft = size - 1, self.sites[x].ceiling
+                self.spans[filled[x]] = Span(1, start, start + size, 2 / links, <short>min(2 + reach / size, 64), overlaps)
+        for i in range(size):
+            x = ring[size + i] = ring[i]
+            self.spans[filled[x]] = Span(
+                soft, start + i + 1, start + i + size, 2 / (links - degree(self.clauses, x)),
+                <short>min(2 + (reach - fanout[x] + arity(self.clauses, c) - 1) / (size - 1), 64), overlaps,
+            )
 
     cdef void link_clause(self, int c, int* filled) noexcept nogil:
         cdef double mass = 1

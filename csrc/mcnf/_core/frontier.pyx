@@ -110,7 +110,8 @@ def front_widths(Clauses clauses, const int[::1] order):
             span(above, lowest[order[i]], i)
             span(below, i, highest[order[i]])
         for i in range(size):
-            widths.push_back(min(above[i], below[i], across[i]))
+            low, high, c = above[i], below[i], across[i]
+            widths.push_back(min(low, high, c))
             above[i + 1] += above[i]
             below[i + 1] += below[i]
             across[i + 1] += across[i]

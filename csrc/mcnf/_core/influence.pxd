@@ -6,9 +6,9 @@ from libc.math cimport sqrt
 from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
 
-from mcnf._core.forest cimport BLOCK, CLIQUE_MASS, FORCING, OCCUPIED, Link, Site, Span
+from mcnf._core.forest cimport BLOCK, CLIQUE_MASS, FORCING, OCCUPIED, Link, Site, Span, softness
 from mcnf._core.pins cimport Mark, Pins, here, pin, set_mass, undo
-from mcnf._core.recursion cimport DOWN, Interval, add_child, add_gate, empty_gate, gate_chance, node_chance
+from mcnf._core.recursion cimport DOWN, TINY, Interval, add_child, add_gate, empty_gate, gate_chance, node_chance
 from mcnf._core.schedule cimport Option, Outlook
 from mcnf._core.types cimport word
 
@@ -49,7 +49,7 @@ cdef inline Interval survey(
     Pins* pins, const Span* span, bint clique, bint overlaps, int* effort
 ) noexcept nogil:
     """Bound a deleted gate from the floors of its other members."""
-    cdef Interval gathered = empty_gate(clique)
+    cdef Interval gathered = empty_gate(True) if clique else softness(span)
     cdef Mark mark = here(pins)
     cdef int e, y
     effort[0] = 4
@@ -80,7 +80,7 @@ cdef inline Outlook look_ahead(
     cdef Option* option = options
     cdef Option* end
     cdef Link link
-    cdef double p, q, mass
+    cdef double p, q, mass, thrift, width, slope, spread = TINY
     cdef int e, effort
     cdef bint clique
     for e in range(site.first, pins.last[x]):
@@ -93,7 +93,7 @@ cdef inline Outlook look_ahead(
                 outlook.f = Interval(0, 0)
                 return outlook
             p = min(p, 1)
-        option.gate, option.link, option.gain, option.p = link.gate, e, 0, Interval(0, p)
+        option.gate, option.link, option.p = link.gate, e, Interval(0, p)
         option += p > 0
     outlook.count, end = option - options, option
     outlook.effort += pins.last[x] - site.first
@@ -103,6 +103,7 @@ cdef inline Outlook look_ahead(
     option = options
     while option != end:
         span, mass, clique = &pins.spans[option.link], pins.mass[option.gate], option.gate < pins.num_cliques
+        thrift = 0
         if leverage * option.p.hi * span.thrift > bar:
             pins.mass[option.gate] = 0
             if clique:
@@ -111,21 +112,27 @@ cdef inline Outlook look_ahead(
                 option.p = survey(pins, span, False, True, &effort)
             else:
                 option.p = survey(pins, span, False, False, &effort)
-            option.gain = option.p.hi - option.p.lo
-            option.gain /= (1 - ALMOST_ONE * guess(option.p)) * effort * span.fanout
-            outlook.gain = max(outlook.gain, option.gain)
             outlook.effort += effort
+            thrift = 1.0 / (effort * span.fanout)
+        width = (option.p.hi - option.p.lo) / (1 - ALMOST_ONE * guess(option.p))  # of ln(1 - P), roughly
+        spread += width
+        option.gain = width * thrift
+        outlook.gain = max(outlook.gain, option.gain)
         pins.mass[option.gate] = (CLIQUE_MASS if clique else 0) if site.tangled else mass
         outlook.f = add_gate(outlook.f, option.p)
         option += 1
     if site.tangled:
         undo(pins, mark)
     outlook.q = node_chance(outlook.f, site.odds)
-    q = min(guess(outlook.q), ALMOST_ONE)
+    # The secant, not the tangent: a hub's many gates together cannot gain more than its width.
+    slope = min((outlook.q.hi - outlook.q.lo) / spread, outlook.q.hi)
     if entry >= pins.num_cliques:
-        outlook.stake = leverage / site.ceiling * q * (1 - q)
+        outlook.stake = leverage / site.ceiling * slope
+    elif entry >= 0:
+        q = 1 - ALMOST_ONE * min(guess(outlook.q), 1)
+        outlook.stake = leverage * slope / (q * q)
     else:
-        outlook.stake = leverage * q / (1 - q if entry >= 0 else 1)
+        outlook.stake = leverage * outlook.q.hi / (1 + spread / 2)
     return outlook
 
 

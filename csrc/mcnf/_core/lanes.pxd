@@ -44,7 +44,7 @@ cdef inline void seed_dice(Dice* dice, word seed, word stream) noexcept nogil:
     seed = scramble(scramble(seed) + stream)
     for i in range(sizeof(Dice) // 8):
         (<word*>dice)[i] = scramble(seed + i)
-    for i in range(12):
+    for _ in range(12):
         roll(dice, 0, &unused)
         roll(dice, 1, &unused)
 

@@ -193,8 +193,8 @@ cdef class Graph:
 def min_fill(Clauses clauses, int max_width, bint may_cut, Meter meter):
     """Eliminate the variable that adds the fewest edges, among those with at most `max_width` neighbours.
 
-    If there is none, cut the variable with the most, or return None unless `may_cut`. Returns the
-    order, the number of neighbours of each variable in it, and the cutset.
+    If there is none, cut the variable with the most; unless `may_cut`, stop there. Returns the order,
+    the number of neighbours of each variable in it, and the cutset.
     """
     cdef Graph graph = Graph()
     cdef vector[int] order, widths, cutset
@@ -218,4 +218,4 @@ def min_fill(Clauses clauses, int max_width, bint may_cut, Meter meter):
                 break
             graph.cut(v)
     meter.memory = memory
-    return (as_array(order), as_array(widths), as_array(cutset)) if may_cut or cutset.empty() else None
+    return as_array(order), as_array(widths), as_array(cutset)

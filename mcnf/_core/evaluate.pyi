@@ -1,0 +1,6 @@
+from mcnf._core.circuit import Circuit
+from mcnf._core.meter import Meter
+from mcnf.arrays import Chances
+
+def chances(circuit: Circuit, priors: Chances, meter: Meter) -> Chances: ...
+def posteriors(circuit: Circuit, priors: Chances, meter: Meter) -> Chances: ...

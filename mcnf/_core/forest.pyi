@@ -1,0 +1,12 @@
+from mcnf._core.clauses import Clauses
+from mcnf._core.meter import Meter
+from mcnf.arrays import Chances, Ints
+
+class Forest:
+    clauses: Clauses
+    num_cliques: int
+    priors: Chances
+    order: Ints
+    def __init__(
+        self, clauses: Clauses, num_cliques: int, priors: Chances, order: Ints, meter: Meter | None = None
+    ) -> None: ...

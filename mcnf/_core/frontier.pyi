@@ -1,0 +1,6 @@
+from mcnf._core.clauses import Clauses
+from mcnf._core.meter import Meter
+from mcnf.arrays import Ints
+
+def advancing_front(clauses: Clauses, meter: Meter) -> Ints: ...
+def front_widths(clauses: Clauses, order: Ints) -> Ints: ...

@@ -1,0 +1,13 @@
+from mcnf._core.clauses import Clauses
+from mcnf._core.meter import Meter
+from mcnf.arrays import AnyArray, Floats
+
+REPLICAS: int
+
+class Chains:
+    def __init__(self, clauses: Clauses, heights: Floats) -> None: ...
+    def anneal(
+        self, seed: int, stream: int, sweeps: int, step: float, probe: int, meter: Meter
+    ) -> tuple[Floats, int, int]: ...
+    def mix(self, seed: int, stream: int, sweeps: int, meter: Meter) -> AnyArray: ...
+    def couple(self, seed: int, stream: int, meter: Meter) -> AnyArray: ...

@@ -1,0 +1,7 @@
+from mcnf._core.clauses import Clauses
+from mcnf._core.meter import Meter
+from mcnf.arrays import Ints
+
+MAX_CLIQUE_ARITY: int
+
+def min_fill(clauses: Clauses, max_width: int, may_cut: bool, meter: Meter) -> tuple[Ints, Ints, Ints]: ...

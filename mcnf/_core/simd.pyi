@@ -1,0 +1,3 @@
+AVAILABLE: tuple[str, ...]
+
+def select(name: str) -> None: ...

@@ -1,0 +1,6 @@
+from mcnf._core.clauses import Clauses
+from mcnf._core.meter import Meter
+from mcnf.arrays import Ints
+
+def drop_subsumed(clauses: Clauses, thorough: bool, meter: Meter) -> Clauses: ...
+def components(clauses: Clauses) -> Ints: ...

@@ -1,0 +1,3 @@
+from mcnf.arrays import AnyArray, Ints
+
+def scan(text: str, edge_prefix: bool) -> tuple[AnyArray, Ints, Ints, list[tuple[int, str]]]: ...

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds mcnf in a virtual environment of its own and runs the tests. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")"
+venv=${MCNF_VENV:-.venv}
+python3 -m venv "$venv"
+"$venv/bin/pip" install --quiet --disable-pip-version-check --editable ".[test]"
+"$venv/bin/python" -m pytest -q "$@"

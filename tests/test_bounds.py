@@ -1,0 +1,120 @@
+"""The contract: bounds are true, nested and repeatable, wherever a run stops."""
+
+import itertools
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+from generators import grid, mixed, regular, unate_formulas
+from hypothesis import given
+from hypothesis import strategies as st
+from oracles import assert_encloses, brute_count
+
+import mcnf
+
+pytestmark = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
+
+
+def timeless(bounds):
+    return replace(bounds, seconds=0)
+
+
+def assert_nested_around(items, value):
+    for item in items:
+        assert_encloses(item, value)
+    for wide, narrow in itertools.pairwise(items):
+        assert wide.log_lower <= narrow.log_lower <= narrow.log_upper <= wide.log_upper
+
+
+@given(
+    unate_formulas(),
+    st.sampled_from(["auto", "decay", "decay"]),
+    st.sampled_from([0, 1e-9, 0.01, 10]),
+    st.sampled_from([None, None, 0, 300, 1000, 3000, 10_000]),
+)
+def test_refine_encloses_brute_force(arguments, method, epsilon, work_limit):
+    items = list(mcnf.refine(mcnf.Formula(**arguments), method=method, epsilon=epsilon, work_limit=work_limit))
+    assert_nested_around(items, brute_count(**arguments))
+    assert items[-1].converged == (items[-1].status == "converged")
+    assert all(item.status == "running" for item in items[:-1])
+
+
+@given(unate_formulas(), st.integers(-1, 5), st.sampled_from([None, 2000]))
+def test_any_depth_encloses_brute_force(arguments, depth, work_limit):
+    bounds = mcnf.count(mcnf.Formula(**arguments), depth=depth, work_limit=work_limit)
+    assert_encloses(bounds, brute_count(**arguments))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_trees_enclose_the_exact_count_of_larger_formulas(seed):
+    clauses, weights = mixed(seed)
+    formula = mcnf.Formula(clauses, num_vars=40, weights=weights)
+    items = list(mcnf.refine(formula, method="decay", epsilon=1e-10, work_limit=3e7))
+    assert_nested_around(items, mcnf.count(formula, epsilon=0).exact)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_hybrid_encloses_the_exact_count(seed):
+    side = 13 + seed % 3
+    problem = [mcnf.independent_sets, mcnf.matchings, mcnf.edge_covers][seed % 3]
+    long_edges = [[(i, j) for j in range(side)] for i in (0, 2)] if problem is mcnf.independent_sets else []
+    formula = problem(grid(side) + long_edges, weights=Fraction(seed + 3, 8))
+    items = list(mcnf.refine(formula, epsilon=10.0 ** -(2 + seed % 5)))
+    assert_nested_around(items, mcnf.count(formula, epsilon=0).exact)
+    assert items[-1].converged
+
+
+def test_remembered_subtrees_keep_the_bounds_true():
+    clauses = regular(130, 2, 3)
+    bounds = mcnf.count(clauses, method="decay", epsilon=3e-4)
+    assert bounds.converged
+    assert_encloses(bounds, mcnf.count(clauses, epsilon=0).exact)
+
+
+@pytest.mark.parametrize("clauses", [regular(1000, 2, 3), regular(600, 3, 3), regular(60, 3, 6)])
+@pytest.mark.parametrize("limit", [{"epsilon": 1e-6, "work_limit": 1.5e8}, {"epsilon": 2}])
+def test_any_number_of_threads_gives_the_same_bits(clauses, limit):
+    results = {timeless(mcnf.count(clauses, threads=threads, **limit)) for threads in (1, 2, 5)}
+    assert len(results) == 1
+
+
+def test_every_instruction_set_gives_the_same_bits(each_instruction_set):
+    results = each_instruction_set(lambda: timeless(mcnf.count(regular(300, 3, 4), work_limit=1e7)))
+    assert len(set(results)) == 1
+
+
+def test_epsilon_means_what_it_says():
+    bounds = mcnf.count(regular(300, 3, 3), epsilon=0.05)
+    assert bounds.converged
+    assert 0 < bounds.epsilon <= 0.05
+    assert float(bounds.upper / bounds.estimate) - 1 == pytest.approx(bounds.epsilon)
+    assert bounds.log_upper - bounds.log_lower <= 2 * math.log(1.05)
+
+
+def test_a_large_lattice_agrees_with_the_hard_square_constant():
+    """OEIS A085850. The count on a torus is its power, up to an exponentially small error."""
+    side = 60
+    edges = [
+        ((i, j), ((i + a) % side, (j + 1 - a) % side)) for i in range(side) for j in range(side) for a in (0, 1)
+    ]
+    bounds = mcnf.count(mcnf.independent_sets(edges), work_limit=1e8)
+    assert bounds.log_lower < side**2 * math.log(1.5030480824753323) < bounds.log_upper < bounds.log_lower + 60
+
+
+def test_hubs_and_long_clauses_fold_away():
+    size = 200_000
+    star = mcnf.count([[1, x] for x in range(2, size + 2)], epsilon=1e-6)
+    long = mcnf.count([range(1, size + 1)], epsilon=1e-6)
+    for bounds in (star, long):
+        assert bounds.converged
+        assert bounds.work < 100 * size
+        assert bounds.log_estimate == pytest.approx(size * math.log(2), abs=1e-5)
+
+
+def test_results_print_at_any_size():
+    bounds = mcnf.count(mcnf.Formula([[1, 2]], num_vars=100_000), epsilon=0)
+    assert bounds.exact == 3 << 99_998
+    assert repr(bounds) == "Bounds([7.49251e+30102, 7.49252e+30102], exact)"
+    tiny = mcnf.count(mcnf.Formula([[1], [2]], weights={1: 1e-200, -1: 1, 2: 1e-200, -2: 1}))
+    assert f"{tiny.estimate:.3e}" == "1.000e-400"

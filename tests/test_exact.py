@@ -1,0 +1,129 @@
+"""Exact counts, against brute force and published values."""
+
+import itertools
+import math
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from generators import grid, mixed, regular, unate_formulas
+from hypothesis import given
+from oracles import assert_encloses, brute_count
+
+import mcnf
+from mcnf import Formula
+
+
+def exact(formula):
+    return mcnf.count(formula, epsilon=0).exact
+
+
+@given(unate_formulas())
+def test_small_formulas_are_exact_by_default(arguments):
+    bounds = mcnf.count(Formula(**arguments))
+    assert bounds.exact == brute_count(**arguments)
+    assert type(bounds.exact) is (int if arguments["weights"] is None else Fraction)
+    assert (bounds.converged, bounds.epsilon) == (True, 0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_dense_formulas_agree_with_enumeration(seed):
+    rng = np.random.default_rng(seed)
+    clauses = [rng.choice(18, rng.integers(3 + seed // 2, 9), replace=False) + 1 for _ in range(40 << seed % 5)]
+    alive = np.arange(2**18)
+    for clause in clauses:
+        alive = alive[alive & int((1 << clause - 1).sum()) != 0]
+    assert exact(Formula(clauses, num_vars=18)) == len(alive)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_conditioning_splits_the_count(seed):
+    clauses, weights = mixed(seed)
+    formula = Formula(clauses, num_vars=40, weights=weights)
+    assert exact(formula) == exact(formula.condition({7: True})) + exact(formula.condition({7: False}))
+
+
+def truncated_icosahedron():
+    ico = nx.icosahedral_graph()
+    across = [((u, v), (v, u)) for u, v in ico.edges]
+    return across + [((u, v), (u, w)) for u in ico for v, w in ico.subgraph(ico[u]).edges]
+
+
+def antichains(n):
+    return mcnf.independent_sets([(a, b) for a in range(2**n) for b in range(2**n) if a & b == a != b])
+
+
+def triangle_free(n):
+    return mcnf.independent_sets([itertools.combinations(t, 2) for t in itertools.combinations(range(n), 3)])
+
+
+KING = ((0, 1), (1, 0), (1, 1), (1, -1))
+PUBLISHED = {
+    "OEIS A000372": (lambda: antichains(6), 7828354),
+    "OEIS A213434": (lambda: triangle_free(8), 4682270),
+    "OEIS A051013": (
+        lambda: mcnf.independent_sets(
+            [(a, a + d, a + 2 * d) for a in range(40) for d in range(1, 20) if a + 2 * d < 40]
+        ),
+        27893419,
+    ),
+    "Hosoya index of C60": (lambda: mcnf.matchings(truncated_icosahedron()), 1417036634543488),
+    "Merrifield-Simmons index of C60": (lambda: mcnf.independent_sets(truncated_icosahedron()), 217727997152),
+    "OEIS A006506": (lambda: mcnf.vertex_covers(grid(15)), 52521741712869136440040654451875316861275),
+    "OEIS A027683": (lambda: mcnf.independent_sets(nx.grid_2d_graph(7, 7, periodic=True)), 464483559),
+    "OEIS A063443": (lambda: mcnf.independent_sets(grid(9, KING)), 269718819131),
+    "OEIS A133515": (lambda: mcnf.dominating_sets(grid(10)), 48225130114674924906540348115),
+    "OEIS A133791": (lambda: mcnf.dominating_sets(grid(7, KING)), 373654052856545),
+    "OEIS A028420": (lambda: mcnf.matchings(grid(9)), 10185111919160666118608),
+    "OEIS A286913": (lambda: mcnf.edge_covers(grid(7)), 197887615273032627789510),
+    "OEIS A006129": (lambda: mcnf.edge_covers(nx.complete_graph(9)), 66376424160),
+    "OEIS A139810": (
+        lambda: mcnf.hitting_sets(
+            [[(i, j), (i + 1, j), (i, j + 1), (i + 1, j + 1)] for i in range(7) for j in range(7)]
+        ),
+        1968910887183791359,
+    ),
+}
+
+
+@pytest.mark.parametrize("source", PUBLISHED)
+def test_published_values(source):
+    make, value = PUBLISHED[source]
+    assert exact(make()) == value
+
+
+def test_a_long_path_gives_a_fibonacci_number():
+    a, b = 1, 2
+    for _ in range(30_000):
+        a, b = b, a + b
+    assert exact([[x, x + 1] for x in range(1, 30_000)]) == a
+
+
+def test_a_long_clause_is_not_a_clique():
+    assert exact([range(1, 100_001)]) == 2**100_000 - 1
+    pendants = [[x, x + 3000] for x in range(1, 3001)]
+    assert exact([range(1, 3001), *pendants]) == 3**3000 - 1
+    weights = {sign * x: x + sign + 1 for x in range(1, 301) for sign in (1, -1)}
+    expected = math.prod(2 * x + 2 for x in range(1, 301)) - math.factorial(300)
+    assert exact(Formula([range(1, 301)], weights=weights)) == expected
+
+
+def test_a_hub_with_many_children():
+    assert exact([[1, x] for x in range(2, 20_002)]) == 2**20_000 + 1
+
+
+def test_trivial_formulas():
+    assert exact([[1, 2, 3], [3, 20]]) == 720_896
+    assert exact([]) == 1
+    zero = mcnf.count([[1, 2], []])
+    assert (zero.exact, zero.converged, zero.log_upper, zero.upper) == (0, True, -math.inf, 0)
+
+
+def test_trees_take_over_when_memory_runs_out():
+    clauses = regular(66, 3, 3)
+    with pytest.warns(mcnf.ConvergenceWarning):
+        bounds = mcnf.count(clauses, epsilon=0, memory_limit=1e5, work_limit=1e8)
+    assert bounds.exact is None
+    assert bounds.epsilon < 0.01
+    assert_encloses(bounds, exact(clauses))
