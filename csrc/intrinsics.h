@@ -1,6 +1,9 @@
 // What Cython cannot spell: instruction-set variants, vector words and a few builtins.
 #pragma once
+#include <sys/mman.h>
+
 #include <cstdint>
+#include <vector>
 
 // One body, compiled once for each instruction set and chosen at run time.
 #if defined(__x86_64__)
@@ -24,9 +27,33 @@ template <class Body> static inline void mcnf_run(int simd, Body body) {
 typedef uint64_t mcnf_lanes __attribute__((vector_size(64), aligned(8), may_alias));
 #define mcnf_broadcast(word) (mcnf_lanes{} + uint64_t(word))
 
-// The low word of a * b + c + *carry. The high word replaces *carry.
-static inline uint64_t mcnf_multiply_add(uint64_t a, uint64_t b, uint64_t c, uint64_t *carry) {
-  const unsigned __int128 sum = (unsigned __int128)a * b + c + *carry;
-  *carry = sum >> 64;
-  return sum;
+// Adds a * b to a number of three words.
+struct mcnf_column { unsigned __int128 low; uint64_t high; };
+static inline void mcnf_accumulate(mcnf_column *sum, uint64_t a, uint64_t b) {
+  const unsigned __int128 product = (unsigned __int128)a * b;
+  sum->low += product;
+  sum->high += sum->low < product;
+}
+// Takes its lowest word off.
+static inline uint64_t mcnf_shift_out(mcnf_column *sum) {
+  const uint64_t lowest = sum->low;
+  *sum = {sum->low >> 64 | (unsigned __int128)sum->high << 64, 0};
+  return lowest;
+}
+
+// Reserves room, and asks for huge pages if it is large: they spare page faults and TLB misses.
+template <class T> static inline int mcnf_allot(std::vector<T> &buffer, size_t count) {
+  if (count <= buffer.capacity()) return 0;
+  buffer.reserve(count);
+#ifdef MADV_HUGEPAGE
+  const size_t size = count * sizeof(buffer[0]);
+  if (size >= 1 << 22) madvise((void *)((uintptr_t(buffer.data()) + 4095) & ~4095ul), size - 4096, MADV_HUGEPAGE);
+#endif
+  return 0;
+}
+
+// The empty statement keeps GCC from deleting a loop that does nothing but prefetch.
+static inline void mcnf_prefetch(const void *address) {
+  __builtin_prefetch(address);
+  asm volatile("");
 }

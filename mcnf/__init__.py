@@ -7,7 +7,6 @@ from mcnf.bounds import Bounds
 from mcnf.counting import count, refine
 from mcnf.errors import ConvergenceWarning, FormulaError, ParseError, SamplingError
 from mcnf.formula import Formula
-from mcnf.problems import dominating_sets, edge_covers, hitting_sets, independent_sets, matchings, vertex_covers
 
 if TYPE_CHECKING:
     from mcnf import theory
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from mcnf.dnf import probability
     from mcnf.formats import read, write
     from mcnf.marginal import Marginals, marginals
+    from mcnf.problems import dominating_sets, edge_covers, hitting_sets, independent_sets, matchings, vertex_covers
     from mcnf.sampling import sample
     from mcnf.tree import ComputationTree
 
@@ -49,16 +49,18 @@ __all__ = [
 
 # Imported at first use, so that `import mcnf` stays quick.
 _LATE = {
-    "ComputationTree": "tree",
-    "Estimate": "annealing",
-    "Marginals": "marginal",
-    "estimate": "annealing",
-    "marginals": "marginal",
-    "probability": "dnf",
-    "read": "formats",
-    "sample": "sampling",
-    "theory": "theory",
-    "write": "formats",
+    name: module
+    for module, names in {
+        "annealing": "Estimate estimate",
+        "dnf": "probability",
+        "formats": "read write",
+        "marginal": "Marginals marginals",
+        "problems": "dominating_sets edge_covers hitting_sets independent_sets matchings vertex_covers",
+        "sampling": "sample",
+        "theory": "theory",
+        "tree": "ComputationTree",
+    }.items()
+    for name in names.split()
 }
 
 if not TYPE_CHECKING:

@@ -118,7 +118,7 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Set
     if method == "glauber":
         return clauses, priors.chances, Settled.of(priors.fixed, steps=0)
     core = Core(run.call(drop_subsumed, clauses, False), priors, run)
-    component = components(core.clauses)
+    component = components(core.clauses) + 1
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
     small, budget = core.clauses.without(ints(np.flatnonzero(~is_small))), _PROOF_EFFORT + 1e4 * is_small.sum()
     try:

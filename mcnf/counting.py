@@ -36,8 +36,8 @@ class Tally:
         self.planner = Planner(monotone, run)
         self._span = Span(-math.inf, math.inf)
 
-    def wanted(self, enclosure: Enclosure) -> float:
-        return 2 * math.log1p(self.epsilon) - 4 * self.planner.priors.log_error
+    def wanted(self, enclosure: Enclosure, rounding: float) -> float:
+        return 2 * math.log1p(self.epsilon) - 4 * (rounding + self.planner.priors.log_error)
 
     def span(self, enclosure: Enclosure) -> Span:
         priors, (lo, hi) = self.planner.priors, enclosure.log_holds

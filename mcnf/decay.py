@@ -19,6 +19,7 @@ from mcnf.limits import Run
 _STEP = 4.0  # growth of the effort from one step to the next, while the target is far
 _LEAP = 4.0  # further growth that is allowed if it reaches the target
 _SCOUT_LEAD = 12.0  # growth by which a sample of the roots runs ahead of the others
+_HOPELESS = 1e4  # a target this far off is unlikely to be met, and frequent results matter more
 _WAVES = ((0, 15), (2, 6, 9, 13), (1, 5, 10, 14), (3, 12), (4, 11), (7,))  # sixteenths; 8 is the scout
 _SCOUTED_EFFORT = 30  # per literal; a smaller pass is not worth splitting
 _LEAST_THRESHOLD = 1e-40  # of the first
@@ -150,7 +151,7 @@ class Factors:
                 needed = max(needed, 0.3)
                 threshold = self.trend.lowered(scout.threshold, needed)
                 return self._finish(_waves(strata), threshold, lead * needed, target)
-            far = lead >= _SCOUT_LEAD and needed > _STEP * _LEAP / 2
+            far = (lead >= _SCOUT_LEAD and needed > _STEP * _LEAP / 2) or (lead >= 2 and needed > _HOPELESS)
             if far or lead * 1.2 >= room or self._run.watch.reason:
                 break
         self._regrow(self._all, scout.threshold, lead)

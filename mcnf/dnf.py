@@ -29,12 +29,12 @@ if TYPE_CHECKING:
 class _FailureTally(Tally):
     advice = ""
 
-    def wanted(self, enclosure: Enclosure) -> float:
+    def wanted(self, enclosure: Enclosure, rounding: float) -> float:
         """d ln(1 - S) = -S / (1 - S) d ln S."""
         odds = enclosure.log_fails.hi - enclosure.log_holds.hi
         if enclosure.log_fails.width < 1:
             odds -= enclosure.log_fails.width
-        return 2 * math.log1p(self.epsilon) * math.exp(min(odds, 700))
+        return (2 * math.log1p(self.epsilon) - 4 * rounding) * math.exp(min(odds, 700))
 
     def span(self, enclosure: Enclosure) -> Span:
         return enclosure.log_fails

@@ -14,7 +14,7 @@ from mcnf._core.clauses import Clauses, from_csr
 from mcnf._core.frontier import advancing_front, front_widths
 from mcnf._core.integers import counts
 from mcnf._core.meter import Stopped
-from mcnf._core.minfill import min_fill
+from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
 from mcnf.arrays import Ints, ints, offsets
 from mcnf.limits import Run
 from mcnf.monotone import Monotone
@@ -43,6 +43,8 @@ def promising_orders(clauses: Clauses, run: Run, budget: float) -> list[Ints]:
         order, widths, stuck = run.call(min_fill, clauses, width, False, budget=budget)
         if not len(stuck):
             rated.append((estimated_states(widths), order))
+            if rated[-1][0] < 8 * len(order) and np.diff(clauses.csr()[0]).max(initial=0) <= MAX_CLIQUE_ARITY:
+                return [order]  # arithmetic will dominate, and only this order keeps the numbers balanced
     except Stopped:
         run.check()
     rated.sort(key=lambda pair: pair[0])

@@ -33,7 +33,7 @@ class Hybrid:
         self._last: tuple[int, float] | None = None  # a width, and its estimate
         self._near_whole = False
         self._whole_price = 300_000.0 if core.clauses.num_vars <= _SMALL_CORE else math.inf
-        self.out_of_memory = False
+        self._out_of_memory = False
 
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
@@ -46,7 +46,7 @@ class Hybrid:
         except Stopped as stop:
             self._run.check()
             if stop.args == ("memory_limit",):
-                self.out_of_memory = True
+                self._out_of_memory = True
                 self._price = math.inf if self._whole_price == math.inf else self._price
                 self._whole_price = math.inf
         return None
@@ -80,7 +80,7 @@ class Hybrid:
         cut = self._choose_cut(budget)
         if estimated_states(cut.widths) * self._ticks_per_state > 1.5 * budget:
             cut = self._choose_cut(budget)
-        if len(cut.cutset) <= _FEW_CUTS and not self._near_whole and not self.out_of_memory:
+        if len(cut.cutset) <= _FEW_CUTS and not self._near_whole and not self._out_of_memory:
             self._near_whole, self._whole_price = True, budget
         if len(cut.cutset) > 0.75 * old.num_roots:
             return None

@@ -163,5 +163,6 @@ class Run:
                 helper.join()
             raise
         if errors:
-            raise errors[0]
+            del errors[1:]
+            raise errors.pop()  # left in the list, it would hold the threads' frames in a cycle
         return [results[index] for index in range(len(tasks))]

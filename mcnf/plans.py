@@ -71,7 +71,7 @@ class Core:
         self.clauses, self.chances, folded, steps = run.call(fold, clauses, priors.chances)
         self._steps, self._folded = steps + clauses.num_vars, [priors.fixed, folded]
         degrees = self.clauses.degrees()
-        if len(degrees) and degrees.max() == self.clauses.num_clauses:
+        if 0 < degrees.max(initial=0) == self.clauses.num_clauses:
             guard, (start, members) = degrees.argmax(), self.clauses.csr()
             if np.diff(start).min() > 2:
                 self._outer = replace(self.settled(), guard=Settled.of(self.chances[[guard]], steps=1))

@@ -10,6 +10,7 @@ import pickle
 import threading
 import time
 import uuid
+import weakref
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -42,7 +43,7 @@ def _work(name: str, payload: bytes | None, job: Job, deadline: float) -> Output
             _forests[name] = pickle.loads(payload), []
         forest, idle = _forests[name] = _forests.pop(name)
         for stale in list(_forests)[:-_KEPT_FORESTS]:
-            del _forests[stale]
+            _forests.pop(stale, None)
         builder = idle.pop() if idle else None
     builder = builder or Builder(forest)
     output = job(builder, Watch(deadline - time.time()))
@@ -55,6 +56,7 @@ class Remote:
         self._forest, self._executor, self._watch = forest, executor, watch
         self._name = uuid.uuid4().hex
         self._payload = b""
+        weakref.finalize(self, _forests.pop, self._name, None)  # the workers may be threads of this process
 
     def _submit(self, job: Job, with_forest: bool) -> Future[Output | None]:
         if with_forest and not self._payload:

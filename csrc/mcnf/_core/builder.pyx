@@ -5,8 +5,8 @@ from libc.math cimport INFINITY, log1p
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport arity, degree
-from mcnf._core.forest cimport CLIQUE_MASS, Forest, Span, softness
-from mcnf._core.influence cimport SMALL_LEVERAGE, after_sibling, leverage_of, look_ahead
+from mcnf._core.forest cimport CLIQUE_MASS, Forest, Span
+from mcnf._core.influence cimport SMALL_LEVERAGE, after_sibling, before_children, leverage_of, look_ahead
 from mcnf._core.memo cimport MAX_GATES, Key, Memo, Record, note, recall
 from mcnf._core.meter cimport Meter, charge, exhausted
 from mcnf._core.paper cimport depth_charge, follow_paper
@@ -14,12 +14,13 @@ from mcnf._core.pins cimport Change, Mark, Pins, here, pin, undo
 from mcnf._core.recursion cimport DOWN, TINY, UP, Interval, add_child, add_gate, empty_gate, node_chance
 from mcnf._core.schedule cimport Option, Outlook, Schedule
 from mcnf._core.tile cimport Tile, add_node, add_row
-from mcnf._core.types cimport ticks
+from mcnf._core.types cimport allot, prefetch, ticks
 from mcnf._core.wide cimport Chance, logarithm, narrow, plus, times, widen
 
 import numpy as np
 
 cdef Py_ssize_t TILE_SIZE = 1 << 11
+cdef size_t CACHED_LINKS = 1 << 21
 cdef int MAX_DEPTH = 1 << 10         # of an adaptive tree
 cdef double TRUNK_GAIN = 1.0 / 1024  # a shared tree's trunk: nodes that promise this much of the root's gain
 cdef double LOSS_ERROR = 2.0**-42
@@ -92,12 +93,14 @@ cdef class Builder:
             for x in range(forest.clauses.num_vars):
                 self.last.push_back(forest.sites[x].first + degree(forest.clauses, x))
             self.pinned.resize(forest.clauses.num_vars)
+            allot(self.mass, forest.mass.size())
             self.mass = forest.mass
         self.stacks = []
         self.options = <Option*>self.stack((links + 1) * sizeof(Option))
         self.pins = Pins(
             forest.sites.data(), forest.links.data(), forest.spans.data(), forest.ring.data(),
-            forest.num_cliques, self.last.data(), self.pinned.data(), self.mass.data(),
+            forest.clauses.start.data(), forest.num_cliques, links > CACHED_LINKS,
+            self.last.data(), self.pinned.data(), self.mass.data(),
             <Change*>self.stack((links + forest.mass.size()) * sizeof(Change)),
             <int*>self.stack(self.last.size() * sizeof(int)),
         )
@@ -116,10 +119,22 @@ cdef class Builder:
             self.pinned[self.forest.peeled[t]] = step > 0
             for i in range(self.forest.retired_from[t], self.forest.retired_from[t + 1]):
                 c = self.forest.retired[i]
+                if self.pins.outgrows_cache and 32 <= i < <int>self.forest.retired.size() - 32:
+                    self.fetch_retirees(&self.forest.retired[i], 8 * step)
                 self.mass[c] = self.forest.mass[c] * (step < 0)
                 for e in range(self.forest.clauses.start[c], self.forest.clauses.start[c + 1]):
                     self.last[self.forest.clauses.members[e]] -= step
             self.peeled += step
+
+    cdef inline void fetch_retirees(self, const int* gate, int stride) noexcept nogil:
+        cdef const int* members = self.forest.clauses.members.data()
+        cdef int e
+        prefetch(self.pins.start + gate[3 * stride])
+        prefetch(self.pins.mass + gate[3 * stride])
+        prefetch(self.forest.mass.data() + gate[3 * stride])
+        prefetch(members + self.pins.start[gate[2 * stride]])
+        for e in range(self.pins.start[gate[stride]], self.pins.start[gate[stride] + 1]):
+            prefetch(self.pins.last + members[e])
 
     cdef inline int spend(self, ticks effort) except -1 nogil:
         """Out of budget or time, nothing more is worth opening, and the tree ends with true bounds."""
@@ -192,7 +207,7 @@ cdef class Builder:
             if span.stop - span.start > 1:  # hubs go first: they are seldom 0, and then the rest matter little
                 frame.child = self.pins.ring + 2 * begin
                 frame.stop = frame.child + (span.stop - span.start + (span.start > 2 * begin))
-            frame.gathered = frame.gathered if clique else softness(span)
+            frame.gathered = before_children(&self.pins, frame.option.gate, span, clique)
             frame.leverage = leverage_of(&self.pins, frame.option, frame.stake)
         self.skip_pinned(frame)
         return True
@@ -378,6 +393,9 @@ cdef class Builder:
             for i in range(roots.shape[0]):
                 if meter.halted:
                     break
+                if i + 2 < roots.shape[0]:
+                    prefetch(self.pins.sites + roots[i + 2])
+                    prefetch(self.pins.links + self.pins.sites[roots[i + 1]].first)
                 self.schedule = Schedule(thresholds[i], MAX_DEPTH if depth < 0 else depth, depth >= 0, point)
                 meter.budget = meter.spent + <ticks>min(budgets[i], 1e18)
                 self.report(roots[i], <const Chance*>&priors[roots[i], 0], &rows[i, 0])

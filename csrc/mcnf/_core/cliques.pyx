@@ -54,6 +54,8 @@ cdef class Cover:
         for x in self.clique:
             self.joined[x] = -1
         for x in self.clique:
+            if x == self.clique[0]:
+                continue  # it may be a hub in many cliques, and its edges are met from their other ends
             for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
                 y = self.neighbour(x, e)
                 if y >= 0 and self.joined[y] < 0:
@@ -87,12 +89,14 @@ def gather_cliques(Clauses clauses, Meter meter):
     cdef Cover cover = Cover()
     cdef Clauses gates = Clauses(clauses.num_vars)
     cdef ticks enough = meter.spent + EFFORT_PER_LITERAL * clauses.members.size()
-    cdef int c, e, x, count
+    cdef int c, e, x, count = 0
     cover.clauses, cover.meter = clauses, meter
     with nogil:
         cover.covered.resize(clauses.num_clauses)
         cover.joined.resize(clauses.num_vars)
-        for x in range(clauses.num_vars):
+        for c in range(clauses.num_clauses):
+            count += arity(clauses, c) == 2
+        for x in range(clauses.num_vars if count else 0):
             if meter.spent < enough:
                 cover.search(x, gates)
         count = gates.num_clauses

@@ -11,7 +11,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, degree
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, scramble, ticks, word
+from mcnf._core.types cimport byte, prefetch, scramble, ticks, word
 from mcnf._core.wide cimport Chance, Wide, both, certain, either, from_odds, plus, times
 
 import numpy as np
@@ -55,6 +55,7 @@ cdef class Folder:
             self.enqueue(x)
         for c in range(self.clauses.num_clauses):
             self.clause[c].size = arity(self.clauses, c)
+            charge(self.meter, self.clause[c].size)
             for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
                 self.clause[c].xor ^= self.clauses.members[e]
                 self.clause[c].digest += scramble(self.clauses.members[e])
@@ -75,6 +76,13 @@ cdef class Folder:
             kept += self.clause[listed[i]].size > 0
         self.variable[x].listed = kept
         return listed
+
+    cdef inline void fetch_ahead(self, int x) noexcept nogil:
+        """Variables mostly come in order."""
+        cdef int e
+        if x + 9 < self.clauses.num_vars and degree(self.clauses, x + 8) < 16:
+            for e in range(self.clauses.first[x + 8], self.clauses.first[x + 9]):
+                prefetch(&self.clause[self.occurrences[e]])
 
     cdef inline bint is_edge(self, int c) noexcept nogil:
         return self.clause[c].size == 2 and self.clause[c].private < 0
@@ -184,6 +192,7 @@ cdef class Folder:
             wave.swap(self.queue)
             for x in wave:
                 self.variable[x].queued = False
+                self.fetch_ahead(x)
                 if self.variable[x].degree == 1:
                     self.make_private(x)
                 elif 1 < self.variable[x].degree <= MAX_CLIQUE and self.is_simplicial(x):
@@ -198,6 +207,7 @@ cdef class Folder:
         cdef int i, x, twin = 0
         for x in range(self.clauses.num_vars):
             if self.variable[x].degree:
+                self.fetch_ahead(x)
                 listed, digest = self.live_clauses(x), 0
                 for i in range(self.variable[x].degree):
                     if self.clause[listed[i]].size < 3:
@@ -264,6 +274,9 @@ def fold(Clauses clauses, priors, Meter meter):
         folder.drain()
         folder.merge_twins()
         folder.drain()
-        folder.emit(core)
+        if folder.steps:
+            folder.emit(core)
+    if not folder.steps:
+        return clauses, priors, np.empty((0, 4)), 0
     folder.prior[clauses.num_vars] = folder.folded
     return core, updated[:core.num_vars], updated[clauses.num_vars:].copy(), folder.steps

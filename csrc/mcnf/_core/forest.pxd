@@ -22,11 +22,11 @@ ctypedef struct Link:
 
 # The rest of a link, which the innermost loop does not need.
 ctypedef struct Span:
-    double soft     # the ceiling of a member that is in no other gate and is left out of the ring, or 1
     int start       # the gate's other members are ring[start:stop]
     int stop
     float thrift    # an optimistic reciprocal of the effort of surveying them
     short fanout    # opening the gate takes about this many times that effort
+    byte soft       # a member that is in no other gate is left out; it stands after the gate's ring
     byte overlaps   # the gate may share two members with another
 
 ctypedef struct Site:
@@ -35,11 +35,6 @@ ctypedef struct Site:
     int first       # the variable's links start here
     byte clear_cut
     byte tangled    # two of its gates may share another member
-
-
-cdef inline Interval softness(const Span* span) noexcept nogil:
-    """Such a member's q is its prior, which is this close to its ceiling."""
-    return Interval(span.soft * (1 - 2.0**-48) if span.soft < 1 else 1, span.soft)
 
 
 @cython.final
@@ -60,6 +55,7 @@ cdef class Forest:
     cdef vector[int] retired_from  # peeling the t-th variable retires the gates
     cdef vector[int] retired       # retired[retired_from[t]:retired_from[t + 1]]
 
+    cdef void fetch_ahead(self, const int* gate, const int* filled, const int* fanout) noexcept nogil
     cdef int weigh(self, const double[:, ::1] priors) except -1 nogil
     cdef int schedule_retirement(self) except -1 nogil
     cdef int find_overlaps(self, vector[byte]& overlaps, Meter meter) except -1 nogil

@@ -3,9 +3,10 @@
 cimport cython
 from libc.math cimport INFINITY
 
-from mcnf._core.clauses cimport arity, degree
+from mcnf._core.clauses cimport arity, degree, fetch_occurrence
 from mcnf._core.meter cimport charge
 from mcnf._core.recursion cimport DOWN, TINY, UP, node_chance
+from mcnf._core.types cimport allot, prefetch
 from mcnf._core.wide cimport Chance, narrow, over
 
 cdef extern from *:
@@ -15,6 +16,7 @@ cdef extern from *:
     const double LEAST_CLIQUE_CHANCE "0x1p-20"
 
 cdef int MAX_COMPARED_ARITY = 32
+cdef int AHEAD = 4
 
 
 @cython.final
@@ -33,22 +35,32 @@ cdef class Forest:
             for i in range(variables.shape[0]):
                 self.peeled.push_back(variables[i])
             self.weigh(rows)
+            charge(meter, 4 * clauses.num_vars)
             self.schedule_retirement()
             self.find_overlaps(overlaps, meter)
+            fanout.resize(clauses.num_vars)
+            for c in range(clauses.num_clauses):
+                for e in range(clauses.start[c], clauses.start[c + 1]):
+                    fanout[clauses.members[e]] += arity(clauses, c) - 1
             for x in range(clauses.num_vars):
+                charge(meter, degree(clauses, x))
                 self.sites[x].first = size
                 filled.push_back(size)
-                fanout.push_back(0)
-                for e in range(clauses.first[x], clauses.first[x + 1]):
-                    fanout[x] += arity(clauses, clauses.occurrences[e]) - 1
                 size += (degree(clauses, x) + BLOCK - 1) // BLOCK * BLOCK
+            allot(self.links, size)
+            allot(self.spans, size)
+            allot(self.ring, 2 * clauses.members.size())
             self.mass.resize(clauses.num_clauses + 1)
             self.untouched.resize(clauses.num_clauses + 1, -1)
             self.links.resize(size, Link(clauses.num_clauses, 0))
+            charge(meter, size)
             self.spans.resize(size)
+            charge(meter, size)
             self.ring.resize(2 * clauses.members.size())
             for i in reversed(range(clauses.num_clauses)):
                 c = self.retired[i]
+                if i >= 4 * AHEAD:
+                    self.fetch_ahead(&self.retired[i], filled.data(), fanout.data())
                 charge(meter, 12 * arity(clauses, c))
                 self.lay_ring(c, overlaps[c], filled.data(), fanout.data())
                 if c < num_cliques:
@@ -59,11 +71,28 @@ cdef class Forest:
     def __reduce__(self):
         return Forest, (self.clauses, self.num_cliques, self.priors, self.order)
 
+    cdef void fetch_ahead(self, const int* gate, const int* filled, const int* fanout) noexcept nogil:
+        """Gates are linked in no order that memory likes; each step here feeds a later one."""
+        cdef int e, x
+        prefetch(&self.clauses.start[gate[-4 * AHEAD]])
+        prefetch(self.clauses.members.data() + self.clauses.start[gate[-3 * AHEAD]])
+        prefetch(self.ring.data() + 2 * self.clauses.start[gate[-3 * AHEAD]])
+        for e in range(self.clauses.start[gate[-2 * AHEAD]], self.clauses.start[gate[-2 * AHEAD] + 1]):
+            x = self.clauses.members[e]
+            prefetch(filled + x)
+            prefetch(fanout + x)
+            prefetch(&self.sites[x])
+            prefetch(&self.clauses.first[x])
+        for e in range(self.clauses.start[gate[-AHEAD]], self.clauses.start[gate[-AHEAD] + 1]):
+            prefetch(self.links.data() + filled[self.clauses.members[e]])
+            prefetch(self.spans.data() + filled[self.clauses.members[e]])
+
     cdef int weigh(self, const double[:, ::1] priors) except -1 nogil:
         cdef const Chance* prior
         cdef Site* site
         cdef double odds
         cdef int x
+        allot(self.sites, self.clauses.num_vars)
         self.sites.resize(self.clauses.num_vars)
         for x in range(self.clauses.num_vars):
             prior, site = <const Chance*>&priors[x, 0], &self.sites[x]
@@ -114,7 +143,8 @@ cdef class Forest:
     cdef void lay_ring(self, int c, bint overlaps, const int* filled, const int* fanout) noexcept nogil:
         cdef int start = 2 * self.clauses.start[c], size = arity(self.clauses, c), i, x
         cdef int* ring = &self.ring[start]
-        cdef double links = 0, reach = 0, soft = 1
+        cdef double links = 0, reach = 0
+        cdef bint soft = False
         for i in range(size):
             x = ring[i] = self.clauses.members[start // 2 + i]
             links += degree(self.clauses, x) + 4
@@ -123,13 +153,13 @@ cdef class Forest:
             self.sort_by_degree(ring, size)
             x = ring[size - 1]
             if c >= self.num_cliques and degree(self.clauses, x) == 1 and LEAST_CHANCE < self.sites[x].ceiling < SURE:
-                size, soft = size - 1, self.sites[x].ceiling
-                self.spans[filled[x]] = Span(1, start, start + size, 2 / links, <short>min(2 + reach / size, 64), overlaps)
+                ring[2 * size - 1], size, soft = x, size - 1, True
+                self.spans[filled[x]] = Span(start, start + size, 2 / links, <short>min(2 + reach / size, 64), False, overlaps)
         for i in range(size):
             x = ring[size + i] = ring[i]
             self.spans[filled[x]] = Span(
-                soft, start + i + 1, start + i + size, 2 / (links - degree(self.clauses, x)),
-                <short>min(2 + (reach - fanout[x] + arity(self.clauses, c) - 1) / (size - 1), 64), overlaps,
+                start + i + 1, start + i + size, 2 / (links - degree(self.clauses, x)),
+                <short>min(2 + (reach - fanout[x] + arity(self.clauses, c) - 1) / (size - 1), 64), soft, overlaps,
             )
 
     cdef void link_clause(self, int c, int* filled) noexcept nogil:
@@ -177,6 +207,7 @@ cdef class Forest:
             charge(meter, 4 * (end - begin))
             for e in range(begin, end):
                 c = occurrences[e]
+                fetch_occurrence(self.clauses, e)
                 if arity(self.clauses, c) > MAX_COMPARED_ARITY:
                     beside_long_gate = True
                     continue

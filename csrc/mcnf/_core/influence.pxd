@@ -6,11 +6,11 @@ from libc.math cimport sqrt
 from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
 
-from mcnf._core.forest cimport BLOCK, CLIQUE_MASS, FORCING, OCCUPIED, Link, Site, Span, softness
+from mcnf._core.forest cimport BLOCK, CLIQUE_MASS, FORCING, OCCUPIED, Link, Site, Span
 from mcnf._core.pins cimport Mark, Pins, here, pin, set_mass, undo
 from mcnf._core.recursion cimport DOWN, TINY, Interval, add_child, add_gate, empty_gate, gate_chance, node_chance
 from mcnf._core.schedule cimport Option, Outlook
-from mcnf._core.types cimport word
+from mcnf._core.types cimport prefetch, word
 
 cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
@@ -45,11 +45,19 @@ cdef inline Interval floor_of(Pins* pins, int x, bint then_pin) noexcept nogil:
     return Interval(node_chance(Interval(f, 1), site.odds).lo, site.ceiling)
 
 
+cdef inline Interval before_children(const Pins* pins, int gate, const Span* span, bint clique) noexcept nogil:
+    """The q of a member that is left out of the ring is its prior, which is this close to its ceiling."""
+    if clique or not span.soft:
+        return empty_gate(clique)
+    cdef double ceiling = pins.sites[pins.ring[2 * pins.start[gate + 1] - 1]].ceiling
+    return Interval(ceiling * (1 - 2.0**-48), ceiling)
+
+
 cdef inline Interval survey(
-    Pins* pins, const Span* span, bint clique, bint overlaps, int* effort
+    Pins* pins, int gate, const Span* span, bint clique, bint overlaps, int* effort
 ) noexcept nogil:
     """Bound a deleted gate from the floors of its other members."""
-    cdef Interval gathered = empty_gate(True) if clique else softness(span)
+    cdef Interval gathered = before_children(pins, gate, span, clique)
     cdef Mark mark = here(pins)
     cdef int e, y
     effort[0] = 4
@@ -61,6 +69,29 @@ cdef inline Interval survey(
     if overlaps:
         undo(pins, mark)
     return gate_chance(gathered, clique)
+
+
+cdef inline void fetch_ahead(const Pins* pins, const Option* options, int count) noexcept nogil:
+    """Ask for what the surveys will read, one step of indirection at a time, so that the misses overlap."""
+    cdef const Span* span
+    cdef int step, i, e, y, link
+    for step in range(4):
+        for i in range(min(count, 16)):
+            span = &pins.spans[options[i].link]
+            if step == 0:
+                prefetch(pins.ring + span.start)
+            for e in range(span.start, min(span.stop, span.start + 8) if step else 0):
+                y = pins.ring[e]
+                if step == 1:
+                    prefetch(pins.sites + y)
+                    prefetch(pins.last + y)
+                    prefetch(pins.pinned + y)
+                elif step == 2:
+                    prefetch(pins.links + pins.sites[y].first)
+                    prefetch(pins.links + pins.last[y] - 1)
+                else:
+                    for link in range(pins.sites[y].first, min(pins.last[y], pins.sites[y].first + 8)):
+                        prefetch(pins.mass + pins.links[link].gate)
 
 
 cdef inline bint lighter(const Option& a, const Option& b) noexcept nogil:
@@ -83,6 +114,7 @@ cdef inline Outlook look_ahead(
     cdef double p, q, mass, thrift, width, slope, spread = TINY
     cdef int e, effort
     cdef bint clique
+    prefetch(pins.spans + site.first)
     for e in range(site.first, pins.last[x]):
         link = pins.links[e]
         p = pins.mass[link.gate] * link.boost
@@ -97,6 +129,8 @@ cdef inline Outlook look_ahead(
         option += p > 0
     outlook.count, end = option - options, option
     outlook.effort += pins.last[x] - site.first
+    if pins.outgrows_cache and leverage > bar:
+        fetch_ahead(pins, options, outlook.count)
     if site.tangled:
         sort(options, end, lighter)
         pin(pins, x)
@@ -107,11 +141,11 @@ cdef inline Outlook look_ahead(
         if leverage * option.p.hi * span.thrift > bar:
             pins.mass[option.gate] = 0
             if clique:
-                option.p = survey(pins, span, True, False, &effort)
+                option.p = survey(pins, option.gate, span, True, False, &effort)
             elif span.overlaps:
-                option.p = survey(pins, span, False, True, &effort)
+                option.p = survey(pins, option.gate, span, False, True, &effort)
             else:
-                option.p = survey(pins, span, False, False, &effort)
+                option.p = survey(pins, option.gate, span, False, False, &effort)
             outlook.effort += effort
             thrift = 1.0 / (effort * span.fanout)
         width = (option.p.hi - option.p.lo) / (1 - ALMOST_ONE * guess(option.p))  # of ln(1 - P), roughly

@@ -1,11 +1,20 @@
 """Evaluates a circuit in whole numbers of any size, without the GIL."""
 
 cimport cython
+from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport half_word, leading_zeros, multiply_add, word
+from mcnf._core.types cimport allot, half_word, leading_zeros, word
+
+cdef extern from "intrinsics.h" nogil:
+    ctypedef struct Column "mcnf_column":
+        word low  # and more
+    void accumulate "mcnf_accumulate"(Column* sum, word a, word b)
+    word shift_out "mcnf_shift_out"(Column* sum)
+
+cdef size_t RECYCLED_SIZE = 1 << 14
 
 # Numbers of one length, each least significant word first.
 ctypedef struct Numbers:
@@ -29,35 +38,44 @@ cdef size_t longest(const word* words, size_t count, size_t stride) noexcept nog
     return 1
 
 
-cdef inline void add_multiple(word* total, const word* a, size_t size, word factor) noexcept nogil:
-    """total += a * factor. The caller leaves room for the result, so a carry never runs off the end."""
-    cdef word carry = 0
-    cdef size_t i
-    for i in range(size):
-        total[i] = multiply_add(a[i], factor, total[i], &carry)
-    while carry:
-        total[size] = multiply_add(0, 0, total[size], &carry)
-        size += 1
-
-
 @cython.final
 cdef class Evaluator:
     cdef Meter meter
     cdef vector[Numbers] weights  # by variable: of 0 and of 1; empty if all are 1
     cdef vector[Numbers] stack    # the values of the decisions whose parents are still to come
     cdef vector[word] product, spare
+    cdef vector[word] recycled    # a large buffer whose pages are mapped already
     cdef Numbers unit
 
     cdef inline int add_product(
         self, word* total, const word* a, size_t a_size, const word* b, size_t b_size
     ) except -1 nogil:
-        cdef size_t i
-        if a_size < b_size:
-            a, a_size, b, b_size = b, b_size, a, a_size
-        for i in range(b_size):
-            add_multiple(total + i, a, a_size, b[i])
-            charge(self.meter, 2 + a_size)
-        return 0
+        """total += a * b, column by column. The caller leaves room, so a carry never runs off the end."""
+        cdef Column sum
+        cdef Py_ssize_t i, k = 0, a_end = a_size, b_end = b_size
+        memset(&sum, 0, sizeof(Column))
+        if a_end == 1 or b_end == 1:
+            if a_end == 1:
+                a, a_end, b = b, b_end, a
+            for k in range(a_end):
+                accumulate(&sum, a[k], b[0])
+                accumulate(&sum, total[k], 1)
+                total[k] = shift_out(&sum)
+            k = a_end
+        else:
+            for k in range(a_end + b_end - 1):
+                accumulate(&sum, total[k], 1)
+                for i in range(max(0, k - b_end + 1), min(k + 1, a_end)):
+                    accumulate(&sum, a[i], b[k - i])
+                total[k] = shift_out(&sum)
+                if k & 255 == 255:
+                    charge(self.meter, 128 * min(a_end, b_end))
+            k = a_end + b_end - 1
+        while sum.low:
+            accumulate(&sum, total[k], 1)
+            total[k] = shift_out(&sum)
+            k += 1
+        return charge(self.meter, 2 + k + (k & 255) * min(a_size, b_size) // 2)
 
     cdef inline int multiply(self, const word* factor, size_t size) except -1 nogil:
         self.spare.assign(self.product.size() + size, 0)
@@ -116,8 +134,13 @@ cdef class Evaluator:
             largest = j if below[j].bits > below[largest].bits else largest
         result.stride = length(result.bits)
         self.meter.claim(8.0 * result.stride * decision.states)
-        result.words.resize(result.stride * decision.states + 1)
+        if result.stride * decision.states > RECYCLED_SIZE:
+            result.words.swap(self.recycled)
+            result.words.clear()
+        allot(result.words, result.stride * decision.states + 1)
         for outcome in range(2 * decision.states):
+            if outcome & 255 == 0:
+                result.words.resize(result.stride * min(outcome // 2 + 128, decision.states) + 1)
             if decision.moves[outcome] != BLOCKED:
                 self.add_outcome(
                     &result.words[(outcome >> 1) * result.stride], decision, below, largest, weight, outcome
@@ -127,6 +150,8 @@ cdef class Evaluator:
         below.bits = longest(result.words.data(), decision.states, result.stride)
         below.stride = result.stride
         below.words.swap(result.words)
+        if decision.children and result.words.capacity() > RECYCLED_SIZE:
+            self.recycled.swap(result.words)
         self.stack.resize(first + 1)
         return 0
 

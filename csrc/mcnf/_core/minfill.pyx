@@ -145,7 +145,9 @@ cdef class Graph:
                 continue
             if d <= self.max_width:
                 # Halving a path beats eating it from one end: the numbers multiplied stay balanced.
-                fill = d * (d - 1) // 2 - self.vertex[v].triangles if d > 2 else 0
+                # But a long clause's members share one path of the tree, and must not be hurried onto it.
+                fill = d * (d - 1) // 2 - self.vertex[v].triangles
+                fill *= d > 2 or <int>self.vertex.size() > self.num_vars
                 push(&self.narrow, v, min(fill, MAX_KEY))
             elif v < self.num_vars:
                 push(&self.wide, v, MAX_KEY - min(d, MAX_KEY))

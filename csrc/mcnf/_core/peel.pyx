@@ -4,7 +4,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, as_array
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, scramble
+from mcnf._core.types cimport byte, prefetch, scramble
 
 cdef int SWEEPS = 16
 
@@ -34,6 +34,8 @@ def highest_degree_first(Clauses clauses, const int[::1] candidates, Meter meter
                     continue
                 order.push_back(x)
                 charge(meter, 8 * level)
+                for e in range(clauses.first[x], clauses.first[x + 1]):
+                    prefetch(clauses.members.data() + clauses.start[clauses.occurrences[e]])
                 for e in range(clauses.first[x], clauses.first[x + 1]):
                     c = clauses.occurrences[e]
                     if not satisfied[c]:

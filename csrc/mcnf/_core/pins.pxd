@@ -11,7 +11,9 @@ ctypedef struct Pins:
     const Link* links
     const Span* spans
     const int* ring
+    const int* start  # gate c's part of the ring is ring[2 * start[c]:2 * start[c + 1]]
     int num_cliques
+    bint outgrows_cache
     int* last       # variable x's links to gates that are not retired: links[sites[x].first:last[x]]
     short* pinned   # the pinning mask, by variable; also set for peeled variables
     double* mass    # by gate; 0 if the gate is deleted or retired

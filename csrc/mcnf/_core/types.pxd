@@ -2,6 +2,7 @@
 # the limits in mcnf/limits.py keep them below 2**31.
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libcpp.vector cimport vector
 
 ctypedef uint8_t byte
 ctypedef uint32_t half_word
@@ -12,8 +13,8 @@ cdef extern from "intrinsics.h" nogil:
     int trailing_zeros "__builtin_ctzll"(word)
     int leading_zeros "__builtin_clzll"(word)
     int popcount "__builtin_popcountll"(word)
-    void prefetch "__builtin_prefetch"(const void*)
-    word multiply_add "mcnf_multiply_add"(word a, word b, word c, word* carry)
+    void prefetch "mcnf_prefetch"(const void*)
+    int allot "mcnf_allot" [T](vector[T]& buffer, size_t count) except +
 
 
 cdef inline word scramble(word x) noexcept nogil:
