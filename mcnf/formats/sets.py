@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +17,13 @@ from mcnf.formats.text import Table
 from mcnf.graphs import Hypergraph, from_numbered, from_sets
 
 _COMMENT = ("#", "%", '"#', '"%', "//")
+_EDGE_WORDS = "source|target|src|dst|from|to|start|end|head|tail|origin|destination"
+_EDGE_COLUMN = re.compile(rf"(?i)({_EDGE_WORDS})[ _-]?(node)?[ _-]?(id|name)?")
 _VERTEX_COLUMN = re.compile(
-    r"(?i)(source|target|src|dst|from|to|start|end|head|tail|origin|destination|node|vertex|element|member|item"
-    r"|(basic.?)?event|cut.?sets?|sets?|col(umn)?|id)[ _-]?(node)?[ _-]?(ids?|names?|[0-9]+|[ab])?"
+    rf"(?i)({_EDGE_WORDS}|node|vertex|element|member|item|(basic.?)?event|cut.?sets?|sets?|col(umn)?|id)"
+    r"[ _-]?(node)?[ _-]?(ids?|names?|[0-9]+|[ab])?"
 )
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)")
 _OTHER_COLUMN = re.compile(
     r"(?i)(w|.*weights?|cost|length|distance|capacity|value|count|score|time(stamp)?|date|label|type|index|no\.?"
     r"|order|size|p|prob(ability)?|frequency|contribution|unnamed.*)"
@@ -49,13 +55,15 @@ def split_rows(text: str) -> list[Row]:
 
 
 def read_sets(text: str, edges_only: bool) -> Hypergraph:
+    if error := _SPREADSHEET_ERROR.search(text):
+        raise ParseError(f"found the spreadsheet error {error[0]}", text.count("\n", 0, error.start()) + 1)
     table = Table.of(text)
     prose = [(line, other) for line, other in table.others if not other.startswith(_COMMENT)]
     above = [(line, other) for line, other in prose if len(table.lines) and line < table.lines[0]]
     if len(table.lines) >= len(prose) or 0 < len(above) == len(prose):
         graph, lines = _numbered(table, above, prose[len(above) :]), table.lines.tolist()
     else:
-        graph, lines = _named(split_rows(text))
+        graph, lines = _named(split_rows(unicodedata.normalize("NFC", text)))
     if not len(lines):
         raise ParseError("the file holds no sets")
     sizes = np.diff(graph.start)
@@ -80,7 +88,7 @@ def _numbered(table: Table, above: list[tuple[int, str]], below: list[tuple[int,
         if sum(cell.isdecimal() for cell in cells) * 2 >= len(cells) > 0:
             raise ParseError(f"expected integers like the other lines, found {text!r:.60}{_FIX}", line)
         if len(cells) > 1 and _is_header(line, cells) and line == above[-1][0]:
-            table.require_rows(table.sizes <= len(cells), f"the {len(cells)} columns that line {line} names")
+            _check_columns(cells, table.sizes, table.lines)
     if len(table.lines) > 1 and not table.values[table.start[1:] - 1].any():
         raise ParseError("every line ends in 0, like DIMACS without its p line; add that line", int(table.lines[0]))
     table.require_range(0, 2**63 - 1, "an element that is not negative")
@@ -97,13 +105,13 @@ def _named(rows: list[Row]) -> tuple[Hypergraph, list[int]]:
     for index, (line, cells) in enumerate(rows[:4]):
         if not stands_alone(cells):
             break
-        if index + 1 < len(rows) and _is_header(line, cells) and not _resembles(cells, rows[index + 1 :]):
-            if any(len(longer) > len(cells) > 1 for _, longer in rows[index + 1 :]):
-                raise ParseError("some rows have more columns than this header; is there an index column?", line)
+        if _is_header(line, cells) and not _resembles(cells, rows[index + 1 :]):
             rows = rows[index + 1 :]
+            _check_columns(cells, [len(row) for _, row in rows], [number for number, _ in rows])
             break
     for line, cells in rows:
         _refuse_decimals(line, cells)
+    _refuse_near_twins(rows, dict.fromkeys(cell for _, cells in rows for cell in cells))
     for (line, cells), rest in ((rows[0], rows[1:]), (rows[-1], rows[:-1])) if len(rows) > 2 else ():
         if stands_alone(cells) and not _resembles(cells, rest):
             raise ParseError(f"{' '.join(cells)!r:.60} looks like a title, a header or a total{_FIX}", line)
@@ -128,9 +136,29 @@ def _resembles(cells: list[str], rows: list[Row]) -> bool:
 def _is_header(line: int, cells: list[str]) -> bool:
     extra = [cell for cell in cells if _OTHER_COLUMN.fullmatch(cell)]
     named = sum(bool(_VERTEX_COLUMN.fullmatch(cell)) for cell in cells)
+    if 2 <= named < len(cells) and not extra and len(cells) <= 2 * named:
+        extra = [cell for cell in cells if not _VERTEX_COLUMN.fullmatch(cell)]
     if extra and (named or (len(cells) > 2 and len(extra[0]) > 1)):
         raise ParseError(f"the column {extra[0]!r} holds no elements; remove it", line)
     return named == len(cells)
+
+
+def _check_columns(header: list[str], sizes: Any, lines: Any) -> None:
+    """Sets may be shorter than their header, but an edge needs both its ends."""
+    is_edge = all(map(_EDGE_COLUMN.fullmatch, header))
+    wrong = (np.asarray(sizes) != len(header)) if is_edge else (np.asarray(sizes) > len(header))
+    if len(header) > 1 and wrong.any():
+        row = int(wrong.argmax())
+        raise ParseError(f"expected the header's {len(header)} columns, found {sizes[row]}", int(lines[row]))
+
+
+def _refuse_near_twins(rows: list[Row], names: Iterable[str]) -> None:
+    spelling: dict[str, str] = {}
+    for name in names:
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if len(name) > 1 and spelling.setdefault(key, name) != name:
+            line = next(line for line, cells in rows if name in cells)
+            raise ParseError(f"{name!r} is almost {spelling[key]!r}; spell them alike, or tell them apart", line)
 
 
 def _refuse_decimals(line: int, cells: list[str]) -> None:

@@ -64,7 +64,10 @@ cdef inline Interval survey(
     for e in range(span.start, span.stop):
         y = pins.ring[e]
         if not pins.pinned[y]:
-            gathered = add_child(gathered, floor_of(pins, y, overlaps), clique)
+            if overlaps and e + 1 < span.stop:
+                gathered = add_child(gathered, floor_of(pins, y, True), clique)
+            else:
+                gathered = add_child(gathered, floor_of(pins, y, False), clique)
             effort[0] += (2 + pins.last[y] - pins.sites[y].first) * (1 + overlaps)
     if overlaps:
         undo(pins, mark)
@@ -100,6 +103,21 @@ cdef inline bint lighter(const Option& a, const Option& b) noexcept nogil:
     return a.link > b.link
 
 
+cdef inline void sort_options(Option* options, int count) noexcept nogil:
+    """Long clauses first: the short ones, pinned, then often force their members."""
+    cdef Option moved
+    cdef int i, j
+    if count > 16:
+        sort(options, options + count, lighter)
+        return
+    for i in range(1, count):
+        moved, j = options[i], i
+        while j and lighter(moved, options[j - 1]):
+            options[j] = options[j - 1]
+            j -= 1
+        options[j] = moved
+
+
 cdef inline Outlook look_ahead(
     Pins* pins, int x, int entry, Option* options, double leverage, double bar
 ) noexcept nogil:
@@ -132,7 +150,7 @@ cdef inline Outlook look_ahead(
     if pins.outgrows_cache and leverage > bar:
         fetch_ahead(pins, options, outlook.count)
     if site.tangled:
-        sort(options, end, lighter)
+        sort_options(options, outlook.count)
         pin(pins, x)
     option = options
     while option != end:
