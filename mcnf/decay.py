@@ -87,7 +87,8 @@ class Factors:
     @property
     def is_exhausted(self) -> bool:
         """Only rounding is left."""
-        return self.latest.threshold <= max(self.history[0].threshold * _LEAST_THRESHOLD, 1e-300)
+        least = max(self.history[0].threshold * _LEAST_THRESHOLD, 1e-300)
+        return not self.latest.width or self.latest.threshold <= least
 
     def forecast(self, target: float) -> float:
         """The effort of a pass that would reach a width."""

@@ -4,11 +4,13 @@ import io
 import sys
 import warnings
 
+import atheris
 from oracles import assert_encloses
 
-import mcnf
-from mcnf.formats import FORMATS
-from mcnf.problems import PROBLEMS
+with atheris.instrument_imports(include=["mcnf"]):
+    import mcnf
+    from mcnf.formats import FORMATS
+    from mcnf.problems import PROBLEMS
 
 HEADERS = {"cnf": b"p cnf 9 2\n", "dnf": b"p dnf 9 2\n", "pace": b"p htd 9 2\n", "hif": b'{"incidences":['}
 
@@ -47,8 +49,5 @@ def try_bytes(data):
 
 
 if __name__ == "__main__":
-    import atheris
-
-    atheris.instrument_all()
     atheris.Setup(sys.argv, try_bytes)
     atheris.Fuzz()
