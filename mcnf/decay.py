@@ -20,6 +20,7 @@ _STEP = 4.0  # growth of the effort from one step to the next, while the target 
 _LEAP = 4.0  # further growth that is allowed if it reaches the target
 _SCOUT_LEAD = 12.0  # growth by which a sample of the roots runs ahead of the others
 _HOPELESS = 1e4  # a target this far off is unlikely to be met, and frequent results matter more
+_LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 _WAVES = ((0, 15), (2, 6, 9, 13), (1, 5, 10, 14), (3, 12), (4, 11), (7,))  # sixteenths; 8 is the scout
 _SCOUTED_EFFORT = 30  # per literal; a smaller pass is not worth splitting
 _LEAST_THRESHOLD = 1e-40  # of the first
@@ -144,7 +145,7 @@ class Factors:
         strata = self._strata()
         start = scout = self._sample(strata[8], self.latest.threshold)
         goal = target / self.latest.width * start.width
-        lead = 1.0
+        lead, hopeless = 1.0, _HOPELESS if self.latest.effort < _LONG_PASS else _SCOUT_LEAD * _STEP
         for _ in range(8):
             scout = self._step(strata[8], scout, goal, max(room / lead, 1.2), 1)
             lead, needed = scout.effort / start.effort, self.trend.growth(scout.width, goal)
@@ -152,7 +153,7 @@ class Factors:
                 needed = max(needed, 0.3)
                 threshold = self.trend.lowered(scout.threshold, needed)
                 return self._finish(_waves(strata), threshold, lead * needed, target)
-            far = (lead >= _SCOUT_LEAD and needed > _STEP * _LEAP / 2) or (lead >= 2 and needed > _HOPELESS)
+            far = (lead >= _SCOUT_LEAD and needed > _STEP * _LEAP / 2) or (lead >= 2 and needed > hopeless)
             if far or lead * 1.2 >= room or self._run.watch.reason:
                 break
         self._regrow(self._all, scout.threshold, lead)

@@ -18,12 +18,13 @@ from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
 from mcnf.arrays import Ints, ints, offsets
 from mcnf.limits import Run
 from mcnf.monotone import Monotone
-from mcnf.weights import whole_weights
+from mcnf.weights import as_fraction, whole_weights
 
 _TINY_FORMULA = 200  # literals; any fair order will do
 _MAX_WIDTH = 200
 _RIVAL = 8  # an order is raced if its estimate is within this factor of the best
 _OPTIMISM = 64  # how far, at most, an estimate is expected to exceed the effort
+_BITS_SQUARED_A_TICK = 1000  # in reducing a fraction
 _MANY_PRIVATE = 256
 
 
@@ -32,7 +33,7 @@ def estimated_states(widths: Ints) -> float:
     return float(np.exp2(0.7 * np.minimum(widths, 1000)).sum())
 
 
-def promising_orders(clauses: Clauses, run: Run, budget: float) -> list[Ints]:
+def promising_orders(clauses: Clauses, run: Run, budget: float, most_states: float | None = None) -> list[Ints]:
     front = run.call(advancing_front, clauses, budget=budget)
     if clauses.num_literals <= _TINY_FORMULA:
         return [front]
@@ -48,7 +49,7 @@ def promising_orders(clauses: Clauses, run: Run, budget: float) -> list[Ints]:
     except Stopped:
         run.check()
     rated.sort(key=lambda pair: pair[0])
-    if rated[0][0] > _OPTIMISM * budget:
+    if rated[0][0] > (_OPTIMISM * budget if most_states is None else most_states):
         raise Stopped("work_limit")
     return [order for estimate, order in rated if estimate <= _RIVAL * rated[0][0]]
 
@@ -90,6 +91,8 @@ def compile_best(clauses: Clauses, orders: list[Ints], run: Run, budget: float) 
 def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -> int | Fraction:
     """The weighted count, given the simplified clauses. Raises `Stopped` at a limit."""
     pairs, denominators = (None, []) if monotone.weights is None else whole_weights(monotone.oriented_weights())
+    if sum(denominator.bit_length() - 1 for denominator in denominators) ** 2 > _BITS_SQUARED_A_TICK * budget:
+        raise Stopped("work_limit")
     used = clauses.used()
     if pairs is None:
         factors = [1 << (monotone.num_open - len(used))]
@@ -101,7 +104,7 @@ def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -
         clauses, pairs = _merge_private(clauses, pairs)
     circuit = compile_best(clauses, promising_orders(clauses, run, budget), run, budget)
     total = _product(factors + run.call(counts, circuit, pairs, budget=budget, held=8 * circuit.size))
-    return total if monotone.weights is None else Fraction(total, _product(denominators))
+    return total if monotone.weights is None else as_fraction(total, _product(denominators))
 
 
 def _merge_private(

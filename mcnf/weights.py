@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -92,6 +92,20 @@ def log_of(value: int | Fraction) -> float:
     """The natural log of a positive number of any size, to within 2**-50 * (1 + its size)."""
     fraction, exponent = _split(value)
     return math.log(fraction) + exponent * math.log(2)
+
+
+@numbers.Rational.register
+class _LowestTerms(NamedTuple):
+    numerator: int
+    denominator: int
+
+
+def as_fraction(numerator: int, denominator: int) -> Fraction:
+    """Spares the quadratic gcd where the weights were floats: `Fraction` copies a rational as it is."""
+    if not numerator or denominator.bit_count() != 1:
+        return Fraction(numerator, denominator)
+    twos = min(numerator & -numerator, denominator).bit_length() - 1
+    return Fraction(_LowestTerms(numerator >> twos, denominator >> twos))  # type: ignore[call-overload,no-any-return]
 
 
 def whole_weights(table: AnyArray) -> tuple[list[tuple[int, int]], list[int]]:

@@ -10,7 +10,7 @@ from libcpp.algorithm cimport inplace_merge, sort
 from mcnf._core.clauses cimport Clauses
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.outline cimport Outline, Tail, is_subset
-from mcnf._core.types cimport allot, prefetch, ticks, trailing_zeros, word
+from mcnf._core.types cimport prefetch, ticks, trailing_zeros, word
 
 cdef enum:
     BATCH = 512                # states between two looks at the meter
@@ -334,11 +334,11 @@ cdef class Compiler:
         cdef double scratch = 4.0 * (<size_t>1 << bits) + 8.0 * child.words * most
         self.meter.claim(scratch)
         self.index.clear()
-        allot(self.index, <size_t>1 << bits)
+        self.index.reserve(<size_t>1 << bits)
         while self.index.size() < <size_t>1 << bits:
             charge(self.meter, self.index.size() // 1024)
             self.index.resize(min(self.index.size() + (1 << 20), <size_t>1 << bits), BLOCKED)
-        allot(child.keys, (most + min(outcomes, <size_t>(2 * BATCH))) * child.words)
+        child.keys.reserve((most + min(outcomes, <size_t>(2 * BATCH))) * child.words)
         while stop < outcomes:
             i, stop = stop, min(stop + 2 * BATCH, outcomes)
             charge(self.meter, (stop - i) * (2 + 2 * child.words + self.pieces.size()))
@@ -367,9 +367,9 @@ cdef class Compiler:
         cdef double scratch = 16.0 * states * self.words
         self.meter.claim(scratch + 8.0 * states * max(decision.children, 1) + (1e30 if states > MAX_STATES else 0))
         # Memory is reserved at once but touched batch by batch, so that the meter can stop the work.
-        allot(decision.moves, 2 * states * max(decision.children, 1))
+        decision.moves.reserve(2 * states * max(decision.children, 1))
         self.outcomes.clear()
-        allot(self.outcomes, 2 * states * self.words)
+        self.outcomes.reserve(2 * states * self.words)
         self.projected.resize(self.words)
         cdef half_word* moves = decision.moves.data()
         while stop < states:

@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport allot, half_word, leading_zeros, word
+from mcnf._core.types cimport half_word, leading_zeros, word
 
 cdef extern from "intrinsics.h" nogil:
     ctypedef struct Column "mcnf_column":
@@ -137,7 +137,7 @@ cdef class Evaluator:
         if result.stride * decision.states > RECYCLED_SIZE:
             result.words.swap(self.recycled)
             result.words.clear()
-        allot(result.words, result.stride * decision.states + 1)
+        result.words.reserve(result.stride * decision.states + 1)
         for outcome in range(2 * decision.states):
             if outcome & 255 == 0:
                 result.words.resize(result.stride * min(outcome // 2 + 128, decision.states) + 1)
