@@ -25,7 +25,8 @@ for bounds in mcnf.refine(formula, method="decay", time_limit=None):
         break
 peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM")) / 1024
 width = (bounds.log_upper - bounds.log_lower) / formula.num_vars
-print(f"read {read - start:.2f} s, width {width:.3f} a variable after {time.perf_counter() - start:.2f} s, {peak:.0f} MB")
+total = time.perf_counter() - start
+print(f"read {read - start:.2f} s, width {width:.3f} a variable after {total:.2f} s, {peak:.0f} MB")
 """
 _IMPORT = "import time, numpy; start = time.perf_counter(); import mcnf; print(time.perf_counter() - start)"
 
