@@ -75,11 +75,11 @@ def run_mini_buckets(clauses: Lists, num_vars: int, seconds: float) -> tuple[flo
     import pygms
     from pygms.wmb import WMB
 
-    def bound(violated: float, weight: float) -> float:
+    def bound(weight: float) -> float:
         factors = []
         for clause in clauses:
             table = np.ones((2,) * len(clause))
-            table[(0,) * len(clause)] = violated
+            table[(0,) * len(clause)] = 1e-30
             factors.append(pygms.Factor([pygms.Var(x - 1, 2) for x in clause], table))
         model = pygms.GraphModel(factors)
         order = pygms.eliminationOrder(model, "minwidth")[0]
@@ -89,8 +89,8 @@ def run_mini_buckets(clauses: Lists, num_vars: int, seconds: float) -> tuple[flo
     if max(map(len, clauses)) > 20:
         raise MemoryError
     harris = num_vars * math.log(2) + sum(math.log1p(-(2.0 ** -len(clause))) for clause in clauses)
-    # Hard zeros would make the lower bound -inf.
-    return max(harris, bound(1e-30, -1.0)), bound(0, 1.0)
+    # Hard zeros would make the lower bound -inf, and the upper one NaN.
+    return max(harris, bound(-1.0)), bound(1.0)
 
 
 COUNTERS: dict[str, Counter] = {
@@ -144,7 +144,7 @@ def compare_counters(formulas: dict[str, Callable[[], mcnf.Formula]], seconds: f
                 continue
             (lower, upper), taken = outcome
             ours = found["mcnf"][0] if found["mcnf"] else (lower, upper)
-            clash = " DISAGREES" * (lower > ours[1] + 1e-6 or upper < ours[0] - 1e-6)
+            clash = " DISAGREES" * (not (lower <= ours[1] + 1e-6 and upper >= ours[0] - 1e-6))
             width = f", width {upper - lower:.2g}" * (upper - lower > 1e-6 and key != "pyapproxmc")
             cells.append(f"{taken:.2g} s{width}{clash}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -48,13 +48,13 @@ def main() -> None:
         "estimate, large": lambda **limit: mcnf.estimate(large, **limit),
         "sample, large": lambda **limit: mcnf.sample(large, 600, **limit),
     }
-    for name, call in calls.items():
-        late = [max(lateness(call, delay, interrupt) for delay in DELAYS) for interrupt in (False, True)]
+    for name, function in calls.items():
+        late = [max(lateness(function, delay, interrupt) for delay in DELAYS) for interrupt in (False, True)]
         print(f"{name:18} at worst {late[0]:.3f} s after the time limit, {late[1]:.3f} s after Ctrl-C", flush=True)
-    small, sizes = regular(60, 3, 3), []
+    small, sizes = regular(30, 3, 3), []
     for _ in range(2):
-        for _ in range(5000):
-            mcnf.count(small, epsilon=0.1)
+        for call in range(5000):
+            mcnf.count(small, epsilon=0.1, method="decay" if call % 2 else "auto")
             mcnf.sample(small, 10)
         sizes.append(resident_megabytes())
     print(f"memory grew by {sizes[1] - sizes[0]:.2f} MB over the second 10,000 of 20,000 calls")
