@@ -152,9 +152,13 @@ cdef class Forest:
         if size > 2:
             self.sort_by_degree(ring, size)
             x = ring[size - 1]
-            if c >= self.num_cliques and degree(self.clauses, x) == 1 and LEAST_CHANCE < self.sites[x].ceiling < SURE:
-                ring[2 * size - 1], size, soft = x, size - 1, True
-                self.spans[filled[x]] = Span(start, start + size, 2 / links, <short>min(2 + reach / size, 64), False, overlaps)
+            soft = c >= self.num_cliques and degree(self.clauses, x) == 1
+            soft &= LEAST_CHANCE < self.sites[x].ceiling < SURE
+            if soft:
+                ring[2 * size - 1], size = x, size - 1
+                self.spans[filled[x]] = Span(
+                    start, start + size, 2 / links, <short>min(2 + reach / size, 64), False, overlaps
+                )
         for i in range(size):
             x = ring[size + i] = ring[i]
             self.spans[filled[x]] = Span(
