@@ -1,6 +1,7 @@
 """Builds each Cython module under csrc/. MCNF_CHECKED=1 adds bounds checks and sanitizers."""
 
 import os
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -16,41 +17,51 @@ FLAGS = [
     "-ffp-contract=off",
     "-fno-trapping-math",
     "-fno-wrapv",
+    "-fvisibility=hidden",
+    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
     "-Wno-psabi",
     "-Wno-unused-function",
 ]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 FLAGS += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else ["-O3", "-g0"]
 
-extensions = [
-    Extension(
-        ".".join(source.relative_to(SOURCES).with_suffix("").parts),
-        [str(source)],
-        depends=[str(source), *SHARED],
-        include_dirs=[str(SOURCES)],
-        language="c++",
-        extra_compile_args=FLAGS + SANITIZERS,
-        extra_link_args=SANITIZERS,
-    )
-    for source in sorted(SOURCES.rglob("*.pyx"))
-]
+BUILD = "build/checked" if CHECKED else "build/release"
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": CHECKED,
+    "initializedcheck": CHECKED,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
 
-setup(
-    ext_modules=cythonize(
-        extensions,
-        build_dir="build/checked" if CHECKED else "build/release",
-        include_path=[str(SOURCES)],
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": CHECKED,
-            "initializedcheck": CHECKED,
-            "wraparound": False,
-            "cdivision": True,
-            "auto_pickle": False,
-        },
-    ),
-    options={
-        "build": {"build_base": "build/checked" if CHECKED else "build/release"},
-        "build_ext": {"parallel": os.cpu_count()},
-    },
-)
+# The bundler is also built in lanes, once for each instruction set. mcnf._core.simd says which may be imported.
+LANES = {"portable": ["-DMCNF_VECTOR_BYTES=16"]}
+if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
+    LANES |= {"avx2": ["-DMCNF_VECTOR_BYTES=32", "-mavx2"], "avx512": ["-DMCNF_VECTOR_BYTES=64", "-mavx512f"]}
+
+
+def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = None) -> list[Extension]:
+    extensions = [
+        Extension(
+            ".".join(source.relative_to(SOURCES).with_suffix("").parts) + suffix,
+            [str(source)],
+            depends=[str(source), *SHARED],
+            include_dirs=[str(SOURCES)],
+            language="c++",
+        )
+        for source in sources
+    ]
+    extensions = cythonize(
+        extensions, build_dir=f"{BUILD}/cython{suffix}", include_path=[str(SOURCES)], compiler_directives=DIRECTIVES
+    )
+    for extension in extensions:  # only now, since cythonize pools the flags that one source is given
+        extension.extra_compile_args, extension.extra_link_args = FLAGS + SANITIZERS + (flags or []), SANITIZERS
+    return extensions
+
+
+modules = translate(sorted(SOURCES.rglob("*.pyx")))
+for name, flags in LANES.items():
+    modules += translate([SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}", flags)
+
+setup(ext_modules=modules, options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}})

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcnf._core.clauses import Clauses, from_csr
-from mcnf._core.evaluate import chances
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Meter, Stopped
 from mcnf._core.priors import heights
@@ -23,7 +22,7 @@ from mcnf.bounds import Bounds, exponential
 from mcnf.counting import Tally
 from mcnf.enclosure import Settled, Span
 from mcnf.errors import ConvergenceWarning
-from mcnf.exact import compile_best, promising_orders
+from mcnf.exact import chances_by_circuit
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, Run, check_integer, check_number
 from mcnf.plans import Core
@@ -122,8 +121,7 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Set
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
     small, budget = core.clauses.without(ints(np.flatnonzero(~is_small))), _PROOF_EFFORT + 1e4 * is_small.sum()
     try:
-        circuit = compile_best(small, promising_orders(small, run, budget), run, budget)
-        settled = core.settled(run.call(chances, circuit, core.chances))
+        settled = core.settled(chances_by_circuit(small, core.chances, run, budget))
         return core.clauses.without(small.used()), core.chances, settled
     except Stopped:
         run.check()

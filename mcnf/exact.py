@@ -11,11 +11,12 @@ import numpy as np
 
 from mcnf._core.circuit import Circuit, Compiler
 from mcnf._core.clauses import Clauses, from_csr
+from mcnf._core.evaluate import chances
 from mcnf._core.frontier import advancing_front, front_widths
 from mcnf._core.integers import counts
 from mcnf._core.meter import Stopped
 from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
-from mcnf.arrays import Ints, ints, offsets
+from mcnf.arrays import Chances, Ints, ints, offsets
 from mcnf.limits import Run
 from mcnf.monotone import Monotone
 from mcnf.weights import as_fraction, whole_weights
@@ -28,22 +29,22 @@ _BITS_SQUARED_A_TICK = 1000  # in reducing a fraction
 _MANY_PRIVATE = 256
 
 
-def estimated_states(widths: Ints) -> float:
+def _estimated_states(widths: Ints) -> float:
     """Right only to within a large factor: most assignments of a front are impossible or alike."""
     return float(np.exp2(0.7 * np.minimum(widths, 1000)).sum())
 
 
-def promising_orders(clauses: Clauses, run: Run, budget: float, most_states: float | None = None) -> list[Ints]:
+def _promising_orders(clauses: Clauses, run: Run, budget: float, most_states: float | None = None) -> list[Ints]:
     front = run.call(advancing_front, clauses, budget=budget)
     if clauses.num_literals <= _TINY_FORMULA:
         return [front]
     given = clauses.used()[::-1].copy()
-    rated = [(estimated_states(front_widths(clauses, order)), order) for order in (given, front)]
+    rated = [(_estimated_states(front_widths(clauses, order)), order) for order in (given, front)]
     try:
         width = min(_MAX_WIDTH, int(math.log2(_RIVAL * min(rated[0][0], rated[1][0])) / 0.7))
-        order, widths, stuck = run.call(min_fill, clauses, width, False, budget=budget)
-        if not len(stuck):
-            rated.append((estimated_states(widths), order))
+        order, widths = run.call(min_fill, clauses, width, budget=budget)
+        if len(order) == len(front):
+            rated.append((_estimated_states(widths), order))
             if rated[-1][0] < 8 * len(order) and np.diff(clauses.csr()[0]).max(initial=0) <= MAX_CLIQUE_ARITY:
                 return [order]  # arithmetic will dominate, and only this order keeps the numbers balanced
     except Stopped:
@@ -54,7 +55,7 @@ def promising_orders(clauses: Clauses, run: Run, budget: float, most_states: flo
     return [order for estimate, order in rated if estimate <= _RIVAL * rated[0][0]]
 
 
-def compile_best(clauses: Clauses, orders: list[Ints], run: Run, budget: float) -> Circuit:
+def _compile_best(clauses: Clauses, orders: list[Ints], run: Run, budget: float) -> Circuit:
     """Advance every order by equal work, and return the circuit of the first to finish.
 
     What the meters allow is shared out, and an order that runs out of memory leaves its part to the others.
@@ -88,6 +89,20 @@ def compile_best(clauses: Clauses, orders: list[Ints], run: Run, budget: float) 
         run.work += sum(meter.spent for meter in meters)
 
 
+def circuit_for(clauses: Clauses, run: Run, budget: float, most_states: float | None = None) -> Circuit:
+    """The circuit of the best order that fits a budget. Raises `Stopped` at a limit."""
+    orders = _promising_orders(clauses, run, budget, most_states)
+    return _compile_best(clauses, orders, run, budget / len(orders))
+
+
+def chances_by_circuit(
+    clauses: Clauses, priors: Chances, run: Run, budget: float, most_states: float | None = None
+) -> Chances:
+    """For each component, the chance that it holds."""
+    circuit = circuit_for(clauses, run, budget, most_states)
+    return run.call(chances, circuit, priors, held=8 * circuit.size)
+
+
 def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -> int | Fraction:
     """The weighted count, given the simplified clauses. Raises `Stopped` at a limit."""
     pairs, denominators = (None, []) if monotone.weights is None else whole_weights(monotone.oriented_weights())
@@ -102,7 +117,7 @@ def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -
         factors = [pairs[x][1] if fixed[x] else sum(pairs[x]) for x in free]
     if len(used) > _MANY_PRIVATE:
         clauses, pairs = _merge_private(clauses, pairs)
-    circuit = compile_best(clauses, promising_orders(clauses, run, budget), run, budget)
+    circuit = _compile_best(clauses, _promising_orders(clauses, run, budget), run, budget)
     total = _product(factors + run.call(counts, circuit, pairs, budget=budget, held=8 * circuit.size))
     return total if monotone.weights is None else as_fraction(total, _product(denominators))
 

@@ -131,6 +131,14 @@ class Run:
         finally:
             self.work += meter.spent
 
+    def together(self, *calls: tuple[Any, ...]) -> list[Any]:
+        """Like `call` for each tuple of a kernel and its arguments, but on threads."""
+        meters = [self.meter(self.work_left / len(calls)) for _ in calls]
+        try:
+            return self.map(lambda _, n: calls[n][0](*calls[n][1:], meters[n]), range(len(calls)))
+        finally:
+            self.work += sum(meter.spent for meter in meters)
+
     def map(self, function: Callable[[int, Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """`function(thread number, task)` for each task, started in order. No thread outlives the call."""
         results: dict[int, Result] = {}

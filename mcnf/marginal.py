@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcnf._core.builder import Column
+from mcnf._core.crown import Column
 from mcnf._core.clauses import Clauses
 from mcnf._core.cliques import gather_cliques
 from mcnf._core.evaluate import posteriors
@@ -22,7 +22,7 @@ from mcnf._core.simplify import components, drop_subsumed
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, frozen, ints
 from mcnf.enclosure import STEP_ERROR
 from mcnf.errors import ConvergenceWarning, FormulaError
-from mcnf.exact import compile_best, promising_orders
+from mcnf.exact import circuit_for
 from mcnf.formula import Formula, as_formula
 from mcnf.growth import Grower
 from mcnf.limits import Limits, Run, check_method, check_number
@@ -160,12 +160,11 @@ class _Search:
         needed = np.isin(component, component[self._positions[rows]])
         clauses, budget = clauses.without(ints(np.flatnonzero(~needed))), min(budget, run.work_left / 4)
         try:
-            orders = promising_orders(clauses, run, budget)
-            circuit = compile_best(clauses, orders, run, budget / len(orders))
+            circuit = circuit_for(clauses, run, budget)
             chances = run.call(posteriors, circuit, self._chances, held=8 * circuit.size)
         except Stopped:
             run.check()
             return False
         # Each level of the circuit divides by a value that has the error of all the levels below it.
-        self._settle(rows, chances, (circuit.size + float(len(orders[0])) ** 2) * STEP_ERROR)
+        self._settle(rows, chances, (circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
         return not len(self.wide)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from mcnf._core.builder import Column
+from mcnf._core.crown import Column
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import accurate_sum

@@ -53,22 +53,22 @@ class Planner:
             yield found
             return
         core = Core(clauses, self.priors, self._run)
-        yield from self._passes(core, None if method == "decay" else Hybrid(core, self._run), wanted)
+        yield from self._passes(core, method, wanted)
         raise Stopped(self._obstacle)
 
-    def _passes(self, core: Core, hybrid: Hybrid | None, wanted: Wanted) -> Iterator[Enclosure]:
+    def _passes(self, core: Core, method: str, wanted: Wanted) -> Iterator[Enclosure]:
         """Ends when only rounding is left."""
         plan, known, foreseen = core.trees_alone(), Enclosure(), 0.0
-        plan.factors.start()
+        hybrid = None if method == "decay" else Hybrid(core, plan.factors.num_roots, self._run)
         while True:
             known = known.meet(plan.enclosure)
             yield known
             self._run.check()
-            factors, latest = plan.factors, plan.factors.latest
+            factors = plan.factors
             target = max(wanted(known, plan.settled.error), 0) / max(plan.settled.sensitivity(factors.loss), 1e-300)
-            target = min(target * (1 - 1e-9), latest.width * 0.999)
+            target = min(target * (1 - 1e-9), factors.width * 0.999)
             if not factors.is_exhausted:
-                foreseen = min(factors.forecast(target), _HORIZON * latest.effort)
+                foreseen = min(factors.forecast(target), _HORIZON * factors.horizon)
             elif hybrid and target and foreseen < _LAST_RESORT:
                 foreseen = 4 * (foreseen + self._run.work)
             else:

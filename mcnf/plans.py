@@ -9,9 +9,11 @@ import numpy as np
 
 from mcnf._core.clauses import Clauses, from_csr
 from mcnf._core.cliques import gather_cliques
+from mcnf._core.cutset import choose_cutset
 from mcnf._core.fold import fold
 from mcnf._core.forest import Forest
-from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
+from mcnf._core.meter import Meter
+from mcnf._core.minfill import MAX_CLIQUE_ARITY
 from mcnf._core.peel import highest_degree_first
 from mcnf.arrays import Chances, Ints, ints, offsets
 from mcnf.decay import Factors
@@ -32,21 +34,16 @@ class Plan:
         return self.settled.enclose(self.factors.loss)
 
 
-@dataclass(frozen=True)
 class Peeling:
-    """Clauses with priors, and the variables that trees are to be grown for."""
+    """Clauses with priors, ready to have trees grown for some of their variables."""
 
-    clauses: Clauses
-    chances: Chances
-    run: Run
+    def __init__(self, clauses: Clauses, chances: Chances) -> None:
+        self.clauses, self.chances = clauses, chances
+        self._gates: tuple[Clauses, int] | None = None
 
-    @cached_property
-    def _gates(self) -> tuple[Clauses, int]:
-        return self.run.call(gather_cliques, self.clauses)
-
-    def factors(self, candidates: Ints) -> Factors:
-        order = self.run.call(highest_degree_first, self.clauses, candidates)
-        return Factors(self.run.call(Forest, *self._gates, self.chances, order), self.run)
+    def forest(self, candidates: Ints, meter: Meter) -> Forest:
+        self._gates = self._gates or gather_cliques(self.clauses, meter)
+        return Forest(*self._gates, self.chances, highest_degree_first(self.clauses, candidates, meter), meter)
 
 
 @dataclass(frozen=True)
@@ -78,14 +75,14 @@ class Core:
                 rest = from_csr(ints(start - np.arange(len(start))), members[members != guard], len(degrees))
                 self.clauses, self.chances, folded, steps = run.call(fold, rest, self.chances)
                 self._steps, self._folded = steps + len(degrees), [folded]
-        self._whole = Peeling(self.clauses, self.chances, run)
+        self._whole = Peeling(self.clauses, self.chances)
 
     def settled(self, *remainder: Chances) -> Settled:
         settled = Settled.of(*self._folded, *remainder, steps=self._steps)
         return settled if self._outer is None else replace(self._outer, inner=settled)
 
     def trees_alone(self) -> Plan:
-        return Plan(self._whole.factors(self.clauses.used()), self.settled())
+        return Plan(Factors(self._run.call(self._whole.forest, self.clauses.used()), self._run), self.settled())
 
     @cached_property
     def _without_long_clauses(self) -> tuple[Peeling, Ints, Clauses]:
@@ -98,16 +95,11 @@ class Core:
         members = np.insert(members, start[1:][long], handles)
         clauses = from_csr(start + offsets(long), members, self.clauses.num_vars + len(handles))
         chances = np.concatenate([self.chances, np.tile(_NEVER, (len(handles), 1))])
-        return Peeling(clauses, chances, self._run), handles, clauses.without(handles)
+        return Peeling(clauses, chances), handles, clauses.without(handles)
 
-    def cut(self, max_width: int, budget: float) -> Cut:
+    def cut(self, max_width: int) -> Cut:
         peeling, handles, short = self._without_long_clauses
-        order, widths, cutset = self._run.call(min_fill, short, max_width, True, budget=budget)
+        cutset, order, widths = self._run.call(choose_cutset, short, max_width)
         remainder = short.without(cutset)
         kept = remainder.degrees()[order] > 0
-        order, widths = order[kept], widths[kept]
-        # A cut variable takes its clauses with it, and with them edges between their other members.
-        if len(cutset) and short.num_literals > 2.2 * short.num_clauses:
-            *better, stuck = self._run.call(min_fill, remainder, max_width + 4, False, budget=budget)
-            order, widths = (order, widths) if len(stuck) else better
-        return Cut(peeling, np.concatenate([handles, cutset]), remainder, order, widths)
+        return Cut(peeling, np.concatenate([handles, cutset]), remainder, order[kept], widths[kept])

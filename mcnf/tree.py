@@ -78,13 +78,13 @@ class ComputationTree:
             if stop.args == ("work_limit",) and run.work_left > 0:
                 raise MemoryError(f"the tree of depth {depth} is larger than memory_limit") from None
             raise TimeoutError(f"the tree of depth {depth} was stopped by {stop.args[0]}") from None
-        self._read_arrays(ints(dropped).reshape(-1, 3))
+        self._read_arrays(dropped)
         self.bounds = self._bounds(chances[root : root + 1], *self._tile.values()[0])
         self.ratios = self._sweep(forest)
         self.ratio = float(self.ratios[0])
 
     def _read_arrays(self, dropped: Ints) -> None:
-        variables, rows_end, gates, children_end = self._tile.arrays()
+        variables, rows_end, gates, children_end = zip(*map(self._tile.level, range(self._tile.num_levels)), strict=True)
         self.level_offsets = frozen(offsets([len(level) for level in variables]))
         self.variables, self.row_clauses = frozen(np.concatenate(variables)), frozen(np.concatenate(gates))
         self.node_offsets = frozen(offsets(np.concatenate([np.diff(ends, prepend=0) for ends in rows_end])))

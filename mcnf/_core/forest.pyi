@@ -5,6 +5,7 @@ from mcnf.arrays import Chances, Ints
 class Forest:
     clauses: Clauses
     num_cliques: int
+    reach: int
     priors: Chances
     order: Ints
     def __init__(

@@ -86,6 +86,7 @@ cdef class Compiler:
         self.outline, self.meter, self.circuit = Outline(clauses, order, meter), meter, Circuit()
         self.undecided = order.shape[0]
         with nogil:
+            self.outline.share_tails(clauses, meter)
             self.bit_of.resize(self.outline.tails.size(), -1)
             self.circuit.decisions.resize(self.undecided)
 

@@ -3,22 +3,21 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses
 from mcnf._core.meter cimport Meter
-from mcnf._core.recursion cimport Interval
+from mcnf._core.recursion cimport Odds
 from mcnf._core.types cimport byte
 
-# A *gate* is a clause or a clique. Its *mass*, times the boost of one member, bounds the chance that the
-# gate forces that member to 1. Pinning a member to 0 multiplies the mass by that member's boost.
+# A *gate* is a clause or a clique, and a *link* joins it to one member. The link's `chance` bounds the chance
+# that the gate forces the member to 1. It stays a bound if each pin of another member multiplies it by that
+# member's boost: 1 / ceiling in a clause, and CLIQUE_BOOST in a clique.
 cdef extern from *:
     const double FORCING "(1 - 0x1p-12)"  # at a `clear_cut` variable, only a forcing gate gets above this
-    const double CLIQUE_MASS "0x1p-60"    # so small that one pin makes a clique force its other members
+    const double CLIQUE_BOOST "0x1p40"
     const double OCCUPIED "0x1p10"        # only a clique with a pinned member gets above this
-
-cdef enum:
-    BLOCK = 4  # each variable's links are padded to a multiple of this, with links to a gate of mass 0
 
 ctypedef struct Link:
     int gate
-    float boost
+    int turn        # the gate is retired once more variables than this are peeled
+    float chance
 
 # The rest of a link, which the innermost loop does not need.
 ctypedef struct Span:
@@ -30,9 +29,10 @@ ctypedef struct Span:
     byte overlaps   # the gate may share two members with another
 
 ctypedef struct Site:
-    Interval odds   # 1/lambda, upper end first
-    double ceiling  # q is never above this
-    int first       # the variable's links start here
+    Odds odds
+    float ceiling   # q is below this by enough to pay for a few roundings
+    int first       # the variable's links, by falling turn, are links[first:last]
+    int last
     byte clear_cut
     byte tangled    # two of its gates may share another member
 
@@ -44,22 +44,19 @@ cdef class Forest:
     cdef readonly int num_cliques  # the gates below this number are cliques
     cdef readonly object priors
     cdef readonly object order
+    cdef readonly Py_ssize_t reach  # the most links that the members of one gate have together
     cdef vector[Site] sites
-    cdef vector[int] ring          # each gate's members by falling degree, twice over
+    cdef vector[Link] links
     cdef vector[Span] spans        # by link
-    cdef vector[double] mass       # before any pin
-    cdef vector[double] untouched  # the same, or -1 for a gate whose mass does not show every change
-    cdef vector[Link] links        # for each variable, the gates that peeling reaches last come first
-    cdef vector[int] peeled        # the variables, in the order in which they are set to 1
-    cdef vector[int] rank          # the inverse of `peeled`; 0 for a variable that is never peeled
-    cdef vector[int] retired_from  # peeling the t-th variable retires the gates
-    cdef vector[int] retired       # retired[retired_from[t]:retired_from[t + 1]]
+    cdef vector[int] ring          # each gate's members by falling degree, twice over
+    cdef vector[int] turn          # by variable: its place in `order`, or the length of `order`
 
-    cdef void fetch_ahead(self, const int* gate, const int* filled, const int* fanout) noexcept nogil
     cdef int weigh(self, const double[:, ::1] priors) except -1 nogil
-    cdef int schedule_retirement(self) except -1 nogil
+    cdef int retirement(self, int c) noexcept nogil
     cdef int find_overlaps(self, vector[byte]& overlaps, Meter meter) except -1 nogil
     cdef void sort_by_degree(self, int* variables, int count) noexcept nogil
-    cdef void lay_ring(self, int c, bint overlaps, const int* filled, const int* fanout) noexcept nogil
-    cdef void link_clause(self, int c, int* filled) noexcept nogil
-    cdef void link_clique(self, int c, int* filled) noexcept nogil
+    cdef void fetch_ahead(self, int c, const int* fanout) noexcept nogil
+    cdef void lay_ring(self, int c, bint overlaps, const int* fanout) noexcept nogil
+    cdef void link_clause(self, int c) noexcept nogil
+    cdef void link_clique(self, int c) noexcept nogil
+    cdef int sort_links(self, Site* site) except -1 nogil

@@ -8,7 +8,7 @@ from libc.math cimport ceil, exp, floor, ldexp, log2
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses
-from mcnf._core.lanes cimport (
+from mcnf._core.replicas cimport (
     LANES, WORDS, Dice, as_threshold, broadcast, is_any, lanes, seed_dice, toss, words_of,
 )
 from mcnf._core.meter cimport Meter, charge

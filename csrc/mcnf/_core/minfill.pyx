@@ -1,4 +1,4 @@
-"""Min-fill elimination orders, and the cutsets that keep them narrow."""
+"""Min-fill elimination orders."""
 
 cimport cython
 from libcpp.unordered_set cimport unordered_set
@@ -39,7 +39,6 @@ cdef class Graph:
     cdef long long stamp
     cdef vector[int] changed
     cdef Buckets narrow                # vertices that may be eliminated, by fill
-    cdef Buckets wide                  # the other variables, by falling degree
 
     cdef inline bint joined(self, int a, int b) noexcept nogil:
         cdef int u
@@ -115,7 +114,6 @@ cdef class Graph:
         self.vertex.resize(size)
         self.adjacent.resize(size)
         self.narrow.versions.resize(size)
-        self.wide.versions.resize(size)
         for v in range(size):
             if v >= clauses.num_vars or degree(clauses, v):
                 self.adjacent[v].reserve(8)
@@ -140,17 +138,12 @@ cdef class Graph:
             self.vertex[v].changed = False
             d = self.vertex[v].degree
             withdraw(&self.narrow, v)
-            withdraw(&self.wide, v)
-            if self.vertex[v].gone:
-                continue
-            if d <= self.max_width:
+            if d <= self.max_width and not self.vertex[v].gone:
                 # Halving a path beats eating it from one end: the numbers multiplied stay balanced.
                 # But a long clause's members share one path of the tree, and must not be hurried onto it.
                 fill = d * (d - 1) // 2 - self.vertex[v].triangles
                 fill *= d > 2 or <int>self.vertex.size() > self.num_vars
                 push(&self.narrow, v, min(fill, MAX_KEY))
-            elif v < self.num_vars:
-                push(&self.wide, v, MAX_KEY - min(d, MAX_KEY))
         self.changed.clear()
         return 0
 
@@ -166,20 +159,6 @@ cdef class Graph:
             self.vertex[around[i]].triangles -= size - 1
         return self.remove(v)
 
-    cdef int cut(self, int v) except -1 nogil:
-        cdef int u, w
-        self.neighbours(v)
-        self.mark_neighbours(v)
-        for u in self.adjacent[v]:
-            charge(self.meter, min(self.vertex[u].degree, 8 * self.vertex[v].degree))
-            if self.vertex[u].degree <= 8 * self.vertex[v].degree:
-                for w in self.neighbours(u)[0]:
-                    self.vertex[u].triangles -= self.vertex[w].mark == self.stamp
-            else:
-                for w in self.adjacent[v]:
-                    self.vertex[u].triangles -= w != u and self.joined(u, w)
-        return self.remove(v)
-
     cdef int remove(self, int v) except -1 nogil:
         cdef vector[int] around
         cdef int u
@@ -192,32 +171,24 @@ cdef class Graph:
         return self.requeue()
 
 
-def min_fill(Clauses clauses, int max_width, bint may_cut, Meter meter):
+def min_fill(Clauses clauses, int max_width, Meter meter):
     """Eliminate the variable that adds the fewest edges, among those with at most `max_width` neighbours.
 
-    If there is none, cut the variable with the most; unless `may_cut`, stop there. Returns the order,
-    the number of neighbours of each variable in it, and the cutset.
+    Returns the order and the number of neighbours of each variable in it. They are short if it gets stuck.
     """
     cdef Graph graph = Graph()
-    cdef vector[int] order, widths, cutset
+    cdef vector[int] order, widths
     cdef double memory = meter.memory
     cdef int v
     graph.meter, graph.num_vars, graph.max_width = meter, clauses.num_vars, max_width
     with nogil:
         graph.load(clauses)
-        while True:
+        v = pop(&graph.narrow)
+        while v >= 0:
+            if v < clauses.num_vars:
+                order.push_back(v)
+                widths.push_back(graph.vertex[v].degree)
+            graph.eliminate(v)
             v = pop(&graph.narrow)
-            if v >= 0:
-                if v < clauses.num_vars:
-                    order.push_back(v)
-                    widths.push_back(graph.vertex[v].degree)
-                graph.eliminate(v)
-                continue
-            v = pop(&graph.wide)
-            if v >= 0:
-                cutset.push_back(v)
-            if v < 0 or not may_cut:
-                break
-            graph.cut(v)
     meter.memory = memory
-    return as_array(order), as_array(widths), as_array(cutset)
+    return as_array(order), as_array(widths)

@@ -20,7 +20,7 @@ cdef class Outline:
     # of a node are independent once the variables above are set. Nodes are numbered in postorder.
     cdef vector[int] variable
     cdef vector[int] size        # node v's subtree is v - size[v] + 1 .. v
-    cdef vector[Tail] tails      # by rising head
+    cdef vector[Tail] tails      # by rising head, once `share_tails` is called
     cdef vector[int] first_tail  # those with head v are tails[first_tail[v]:first_tail[v + 1]]
 
     cdef int grow_tree(self, Clauses clauses, const int[::1] order, Meter meter) except -1 nogil

@@ -13,7 +13,6 @@ cdef class Outline:
     def __init__(self, Clauses clauses, const int[::1] order, Meter meter):
         with nogil:
             self.grow_tree(clauses, order, meter)
-            self.share_tails(clauses, meter)
 
     cdef int grow_tree(self, Clauses clauses, const int[::1] order, Meter meter) except -1 nogil:
         cdef vector[int] parent, ancestor, size, end, latest

@@ -8,35 +8,43 @@
 # Each step rounds outward by enough to pay for its own operations and for the product or sum that takes
 # its result. docs/rigour.md has the proof.
 
-cdef extern from *:
-    const double DOWN "(1 - 0x1p-50)"
-    const double UP "(1 + 0x1p-50)"
-    const double TINY "0x1p-960"  # a product that ends above this never underflowed
+from mcnf._core.real cimport DOWN, LANES, TINY, UP, Real, if_less, least, most
 
 ctypedef struct Interval:
+    Real lo
+    Real hi
+
+ctypedef struct Odds:  # 1/lambda. The ends differ only outside the range of doubles.
     double lo
     double hi
 
 
 cdef inline Interval clear_of_underflow(Interval x) noexcept nogil:
-    return Interval(x.lo if x.lo >= TINY else 0, max(x.hi, TINY))
+    return Interval(if_less(x.lo, TINY, 0, x.lo), most(x.hi, TINY))
 
 
-cdef inline Interval node_chance(Interval f, Interval odds) noexcept nogil:
-    """q from F. `odds` is 1/lambda, with its upper end first."""
+cdef inline Interval node_chance(Interval f, Odds odds) noexcept nogil:
+    """q from F."""
     f = clear_of_underflow(f)
-    return Interval(f.lo / (odds.lo + f.lo) * DOWN, f.hi / (odds.hi + f.hi) * UP)
+    return Interval(f.lo / (f.lo + (odds.hi + TINY)) * DOWN, f.hi / (f.hi + odds.lo) * UP)
 
 
 cdef inline Interval empty_gate(bint clique) noexcept nogil:
-    return Interval(0, 0) if clique else Interval(1, 1)
+    return Interval(not clique, not clique)
+
+
+cdef inline Interval if_present(Interval q, Real presence, bint clique) noexcept nogil:
+    """In lanes where its presence is 0, a member has no say: it is pinned, or peeled from a clique."""
+    if LANES == 1:
+        return q
+    return Interval(if_less(0, presence, q.lo, not clique), if_less(0, presence, q.hi, not clique))
 
 
 cdef inline Interval add_child(Interval gate, Interval q, bint clique) noexcept nogil:
     if clique:
         return Interval(
             (gate.lo + q.lo / (1 - q.lo)) * DOWN,
-            (gate.hi + (q.hi / (1 - q.hi) if q.hi < 1 else 1 / TINY)) * UP + TINY,
+            (gate.hi + q.hi / most(1 - q.hi, TINY)) * UP + TINY,
         )
     return Interval(gate.lo * q.lo, gate.hi * q.hi)
 
@@ -45,8 +53,7 @@ cdef inline Interval gate_chance(Interval gate, bint clique) noexcept nogil:
     """P from what `add_child` has gathered."""
     if clique:
         gate = Interval(gate.lo / (1 + gate.lo) * DOWN, gate.hi / (1 + gate.hi) * UP)
-    gate = clear_of_underflow(gate)
-    return Interval(gate.lo, min(gate.hi, 1))
+    return Interval(gate.lo, least(gate.hi, 1))
 
 
 cdef inline Interval add_gate(Interval f, Interval p) noexcept nogil:

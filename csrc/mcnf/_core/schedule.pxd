@@ -1,27 +1,32 @@
 # What a pruning schedule is, and what it tells the builder about a node.
 
+from mcnf._core.real cimport Real
 from mcnf._core.recursion cimport Interval
 from mcnf._core.types cimport ticks
 
+# A gain is a gate's estimated effect on the root, per unit of effort, in units of the pass's threshold.
 ctypedef struct Schedule:
-    double threshold  # open a gate whose estimated effect on the root, per unit of effort, is above this
+    double bar        # a gate is worth work if its gain is above this: 1, or inf once the tree has to end
+    double opening    # it is opened if its gain is also above this, and else becomes a bud
     int depth         # the budget L at the root
     bint paper        # equation (7) as written: open every gate until L runs out
     bint point        # a cut-off leaf is F = 1, as in the paper, and not an enclosure
 
 # One gate of a node.
 ctypedef struct Option:
+    Interval p        # holds whether or not the gate is opened
+    Real spread       # the width of ln(1 - P), roughly
+    double gain
     int gate
     int link
-    double gain       # what opening it promises, per unit of effort and of the node's stake
-    Interval p        # holds whether or not the gate is opened
     int width         # the paper's w: its other members that are not pinned
 
 # A node as seen before any of its gates is opened.
 ctypedef struct Outlook:
     Interval f
     Interval q
-    double stake      # the estimate of |d root / d ln F|
+    Real free         # 0 in lanes where its variable is known to be forced, and else 1
+    Real stake        # the estimate of |d root / d ln F|
     double gain       # the greatest among its gates
     int count         # of its options
     ticks effort

@@ -14,5 +14,9 @@ def select(name):
     level = AVAILABLE.index(name)
 
 
+def selected():
+    return AVAILABLE[level]
+
+
 cdef int simd_level() noexcept nogil:
     return level

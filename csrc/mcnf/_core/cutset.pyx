@@ -1,0 +1,189 @@
+"""Chooses variables to peel, so that what remains can be eliminated within a given width.
+
+Eliminating a variable merges its clauses into one *region*, which keeps only its *border*: the variables that
+are left in them. Peeling a variable deletes its clauses, inside regions too, and so borders shrink.
+"""
+
+cimport cython
+from libcpp.vector cimport vector
+
+from mcnf._core.buckets cimport Buckets, pop, push, withdraw
+from mcnf._core.clauses cimport Clauses, arity, as_array, degree
+from mcnf._core.meter cimport Meter, charge
+from mcnf._core.types cimport allot, byte
+
+cdef int HUB_DEGREE = 128  # such a variable is peeled at once, since rating it again and again is quadratic
+cdef int MAX_KEY = 255
+cdef int SMALL_BORDER = 4  # a variable on one is rated again only when its turn comes
+
+ctypedef struct Region:  # one for each clause
+    int merged_into
+    int size
+    unsigned border  # borders[border:border + size]; the limits on input keep it in range
+
+ctypedef struct Variable:
+    unsigned mark
+    byte gone
+    byte changed
+    byte waits       # it has too many neighbours for its turn to come soon
+
+
+@cython.final
+cdef class Cutter:
+    cdef Clauses clauses
+    cdef Meter meter
+    cdef int max_width
+    cdef vector[Region] regions
+    cdef vector[int] borders
+    cdef vector[byte] deleted   # by clause
+    cdef vector[Variable] variables
+    cdef unsigned stamp
+    cdef vector[int] changed
+    cdef Buckets narrow         # variables that may be eliminated, by the fill that they would add
+    cdef Buckets wide           # the others, by falling number of neighbours
+
+    cdef inline int region_of(self, int c) noexcept nogil:
+        cdef Region* regions = self.regions.data()
+        while regions[c].merged_into != c:
+            regions[c].merged_into = regions[regions[c].merged_into].merged_into
+            c = regions[c].merged_into
+        return c
+
+    cdef inline int touch(self, const Region* region) except -1 nogil:
+        cdef int i, x
+        for i in range(region.size):
+            x = self.borders[region.border + i]
+            if self.variables[x].waits or region.size > SMALL_BORDER:
+                self.changed.push_back(x)
+            self.variables[x].changed = True
+        return 0
+
+    cdef inline int rate(self, int x) except -1 nogil:
+        cdef Variable* variables = self.variables.data()
+        cdef const Region* region
+        cdef const int* border
+        cdef int e, i, c, latest = -1, count = 0, largest = 0, effort = 8
+        self.stamp += 1
+        variables[x].mark, variables[x].changed = self.stamp, False
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            c = self.clauses.occurrences[e]
+            if self.deleted[c] or self.region_of(c) == latest:
+                continue
+            latest = self.region_of(c)
+            region = &self.regions[latest]
+            border, largest, effort = &self.borders[region.border], max(largest, region.size - 1), effort + 4 + region.size
+            for i in range(region.size):
+                count += variables[border[i]].mark != self.stamp
+                variables[border[i]].mark = self.stamp
+        if count <= self.max_width:
+            withdraw(&self.wide, x)
+            push(&self.narrow, x, count - largest)
+        else:
+            withdraw(&self.narrow, x)
+            push(&self.wide, x, MAX_KEY - min(count, MAX_KEY))
+        variables[x].waits = count > min(SMALL_BORDER + 2, self.max_width)
+        return charge(self.meter, effort)
+
+    cdef int rate_changed(self) except -1 nogil:
+        cdef int x
+        for x in self.changed:
+            if self.variables[x].changed and not self.variables[x].gone:
+                self.rate(x)
+        self.changed.clear()
+        return 0
+
+    cdef int eliminate(self, int x) except -1 nogil:
+        """Returns the size of the new border."""
+        cdef Region merged = Region(-1, 0, self.borders.size())
+        cdef Region* part
+        cdef int e, i, y, c
+        self.stamp += 1
+        self.variables[x].mark, self.variables[x].gone = self.stamp, True
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            c = self.clauses.occurrences[e]
+            if self.deleted[c] or self.region_of(c) == merged.merged_into:
+                continue
+            part = &self.regions[self.region_of(c)]
+            if merged.merged_into < 0:
+                merged.merged_into = part.merged_into
+            part.merged_into = merged.merged_into
+            for i in range(part.size):
+                y = self.borders[part.border + i]
+                if self.variables[y].mark != self.stamp:
+                    self.variables[y].mark = self.stamp
+                    self.borders.push_back(y)
+                    merged.size += 1
+        if merged.merged_into >= 0:
+            self.regions[merged.merged_into] = merged
+            self.touch(&merged)
+        charge(self.meter, 16 + 4 * merged.size)
+        return merged.size
+
+    cdef bint is_attached(self, int x, int region) noexcept nogil:
+        cdef int e, c
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            c = self.clauses.occurrences[e]
+            if not self.deleted[c] and self.region_of(c) == region:
+                return True
+        return False
+
+    cdef int peel(self, int x) except -1 nogil:
+        cdef Region* region
+        cdef int* border
+        cdef int e, i, c
+        self.variables[x].gone = True
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            c = self.clauses.occurrences[e]
+            if self.deleted[c]:
+                continue
+            self.deleted[c] = True
+            region = &self.regions[self.region_of(c)]
+            border = self.borders.data() + region.border
+            self.touch(region)
+            charge(self.meter, 16 * region.size)
+            for i in reversed(range(region.size)):
+                if self.variables[border[i]].gone or degree(self.clauses, border[i]) <= HUB_DEGREE and not self.is_attached(border[i], region.merged_into):
+                    region.size -= 1
+                    border[i] = border[region.size]
+        return 0
+
+
+def choose_cutset(Clauses clauses, int max_width, Meter meter):
+    """The variables to peel, an elimination order of the others, and a bound on the width at each."""
+    cdef Cutter cutter = Cutter()
+    cdef vector[int] cutset, order, widths
+    cdef int c, x
+    cutter.clauses, cutter.meter, cutter.max_width = clauses, meter, max_width
+    with nogil:
+        allot(cutter.borders, 4 * clauses.members.size())
+        cutter.borders.assign(clauses.members.begin(), clauses.members.end())
+        allot(cutter.regions, clauses.num_clauses)
+        for c in range(clauses.num_clauses):
+            cutter.regions.push_back(Region(c, arity(clauses, c), clauses.start[c]))
+        cutter.deleted.resize(clauses.num_clauses)
+        cutter.variables.resize(clauses.num_vars)
+        cutter.narrow.versions.resize(clauses.num_vars)
+        cutter.wide.versions.resize(clauses.num_vars)
+        for x in range(clauses.num_vars):
+            if degree(clauses, x) > HUB_DEGREE:
+                cutset.push_back(x)
+                cutter.peel(x)
+        cutter.changed.clear()
+        for x in range(clauses.num_vars):
+            if degree(clauses, x) and not cutter.variables[x].gone:
+                cutter.rate(x)
+        while True:
+            x = pop(&cutter.narrow)
+            if x >= 0 and cutter.variables[x].changed:
+                cutter.rate(x)
+            elif x >= 0:
+                order.push_back(x)
+                widths.push_back(cutter.eliminate(x))
+            else:
+                x = pop(&cutter.wide)
+                if x < 0:
+                    break
+                cutset.push_back(x)
+                cutter.peel(x)
+            cutter.rate_changed()
+    return as_array(cutset), as_array(order), as_array(widths)

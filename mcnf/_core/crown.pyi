@@ -1,0 +1,15 @@
+from enum import IntEnum
+
+from mcnf._core.buds import Buds
+from mcnf.arrays import Floats
+
+class Column(IntEnum):
+    Q_LO = 0
+    Q_HI = 1
+    LOSS_LO = 2
+    LOSS_HI = 3
+    EFFORT = 4
+
+class Crown:
+    buds: Buds
+    def results(self) -> Floats: ...

@@ -1,0 +1,7 @@
+from mcnf._core.clauses import Clauses
+from mcnf._core.meter import Meter
+from mcnf.arrays import Chances, Ints
+
+MAX_WIDTH: int
+
+def chance_by_tables(clauses: Clauses, order: Ints, priors: Chances, meter: Meter) -> Chances: ...

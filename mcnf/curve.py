@@ -1,0 +1,76 @@
+"""What passes measured of width and effort against the threshold, and what that foretells."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+_BASELINE = 8  # slopes are taken over this much growth of the effort, since regular formulas give stairs
+
+
+class Sample(NamedTuple):
+    threshold: float
+    width: float
+    effort: float
+
+
+class Slopes(NamedTuple):
+    """Width goes as threshold**narrowing, and effort as threshold**-swelling."""
+
+    narrowing: float = 0.4
+    swelling: float = 0.7
+
+
+def _log(value: float) -> float:
+    return math.log(min(max(value, 1e-300), 1e300))
+
+
+def _between(a: Sample, b: Sample, part: float) -> Sample:
+    return Sample(*(math.exp(_log(x) + part * (_log(y) - _log(x))) for x, y in zip(a, b, strict=True)))
+
+
+class Curve:
+    def __init__(self, first: Sample, assumed: Slopes) -> None:
+        self._samples, self._assumed = [first], assumed  # by falling threshold
+
+    @property
+    def last(self) -> Sample:
+        return self._samples[-1]
+
+    def add(self, new: Sample) -> None:
+        """It replaces the samples that it contradicts."""
+        before = [s for s in self._samples if s.threshold > 1.05 * new.threshold and s.width >= new.width]
+        after = [s for s in self._samples if s.threshold < new.threshold / 1.05 and s.width <= new.width]
+        self._samples = [*before, new, *after]
+
+    @property
+    def slopes(self) -> Slopes:
+        last = self.last
+        base = next((s for s in reversed(self._samples) if s.effort * _BASELINE <= last.effort), self._samples[0])
+        run = _log(base.threshold) - _log(last.threshold)
+        doubt = max(2 - run, 0)
+        narrowing = (_log(base.width) - _log(last.width) + doubt * self._assumed.narrowing) / (run + doubt)
+        swelling = (_log(last.effort) - _log(base.effort) + doubt * self._assumed.swelling) / (run + doubt)
+        return Slopes(min(max(narrowing, 0.03), 1), min(max(swelling, 0.45), 1.5))
+
+    def at_width(self, width: float) -> Sample:
+        for wide, narrow in zip(self._samples, self._samples[1:], strict=False):
+            if narrow.width <= width < wide.width:
+                return _between(wide, narrow, _log(wide.width / width) / _log(wide.width / max(narrow.width, 1e-300)))
+        end = self._samples[0] if width >= self._samples[0].width else self.last
+        return self._beyond(end, (_log(end.width) - _log(width)) / self.slopes.narrowing)
+
+    def at_effort(self, effort: float) -> Sample:
+        for small, large in zip(self._samples, self._samples[1:], strict=False):
+            if small.effort <= effort < large.effort:
+                return _between(small, large, _log(effort / small.effort) / _log(large.effort / small.effort))
+        end = self._samples[0] if effort < self._samples[0].effort else self.last
+        return self._beyond(end, _log(effort / end.effort) / self.slopes.swelling)
+
+    def _beyond(self, end: Sample, log_lowering: float) -> Sample:
+        (narrowing, swelling), step = self.slopes, min(max(log_lowering, -100), 100)
+        return Sample(
+            max(end.threshold * math.exp(-step), 1e-305),
+            end.width * math.exp(-narrowing * step),
+            end.effort * math.exp(swelling * step),
+        )

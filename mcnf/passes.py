@@ -1,0 +1,91 @@
+"""One pass over a stand. A sixteenth of the rows scouts ahead for the threshold, and the others follow."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from mcnf.arrays import AnyArray
+from mcnf.curve import Curve, Sample
+from mcnf.stands import Stand
+
+_STEP = 4.0  # growth of the effort from one step to the next, while the target is far
+LEAP = 12.0  # the growth that is allowed if it reaches the target
+_WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
+_ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
+_STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
+
+
+class Pass:
+    """`start` is the state of the whole stand. All that is measured goes on the curve, scaled to the whole."""
+
+    def __init__(self, stand: Stand, curve: Curve, start: Sample, worth_scouting: bool) -> None:
+        self._stand, self._curve, self.start = stand, curve, start
+        self._widths, self._efforts = stand.widths.copy(), stand.efforts.copy()
+        self.is_scouted = worth_scouting and stand.alike >= _ENOUGH_ALIKE
+        strata = stand.strata() if self.is_scouted else []
+        self._scout, *self._rest = [strata[n] for n in _STRATA] if strata else [stand.all]
+        self.scouted = start
+
+    def _share(self, rows: AnyArray) -> float:
+        return max(float(self._widths[rows].sum()), 1e-300) / max(float(self._widths.sum()), 1e-300)
+
+    def _regrow(self, rows: AnyArray, aim: Sample) -> Sample:
+        before = max(float(self._efforts[rows].sum()), 1) / max(float(self._efforts.sum()), 1)
+        growth = aim.effort * before / max(float(self._stand.efforts[rows].sum()), 1)
+        threshold = aim.threshold
+        if not self._stand.regrow(rows, threshold, growth):
+            threshold *= max(growth, 1) ** (0.6 / self._curve.slopes.swelling)  # the step was too long
+        width = float(self._stand.widths[rows].sum()) / self._share(rows) / max(float(self._widths.sum()), 1e-300)
+        return Sample(threshold, width * self.start.width, max(float(self._stand.efforts[rows].sum()), 1) / before)
+
+    def scout(self, target: float, most_effort: float) -> None:
+        """Aim just past the target if it is within a leap, or else leave a whole leap for later."""
+        last = self.scouted
+        needed = self._curve.at_width(target).effort / last.effort * (1.15 if self.is_scouted else 1.3)
+        growth = max(needed, 1.6) if needed <= LEAP else min(max(2 * needed / LEAP, 2), _STEP)
+        aim = self._curve.at_effort(min(growth * last.effort, most_effort))
+        # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
+        threshold = max(min(aim.threshold, last.threshold / 1.2, last.width / last.effort), 1e-305)
+        self.scouted = self._regrow(self._scout, aim._replace(threshold=threshold))
+        self._curve.add(self.scouted)
+
+    def follow(self) -> Sample:
+        """Bring all rows up to the scout."""
+        if self._rest:
+            self._regrow(np.sort(np.concatenate(self._rest)), self.scouted)
+        return self._conclude(self.scouted.threshold)
+
+    def finish(self, target: float) -> Sample:
+        """Close in on a target that the scout has met, in waves that each correct the aim of the next."""
+        stand, curve, pending = self._stand, self._curve, self._rest
+        least = curve.at_effort(_WORTH_REGROWING * self.start.effort)
+        reached = untouchable = stand.width_without(stand.all)
+        rows, grown, uneven = self._scout, self.scouted, False
+        while pending and not stand.run.watch.reason:
+            before, reached = reached, self._reached(np.concatenate(pending), untouchable, target)
+            curve.add(grown._replace(width=untouchable + max(reached - before, 0) / self._share(rows)))
+            left = self._share(np.concatenate(pending))
+            allowed = (target - reached) / left * (1 - 0.02 * curve.slopes.narrowing / len(pending) ** 0.5)
+            if allowed >= self.start.width - untouchable:
+                uneven = True
+                break
+            aim = curve.at_width(untouchable + max(allowed, 0))
+            aim = min(max(aim, curve.at_effort(LEAP * self.scouted.effort / _STEP)), least)
+            enough = (self.start.width - untouchable - allowed) / max(self.start.width - aim.width, 1e-300)
+            count = math.ceil(len(pending) * min(enough, 0.4))
+            rows, pending = np.sort(np.concatenate(pending[:count])), pending[count:]
+            grown = self._regrow(rows, aim)
+        return self._conclude(min(grown.threshold, self.start.threshold / 1.2) if not uneven else math.sqrt(grown.threshold * self.start.threshold))
+
+    def _reached(self, pending: AnyArray, untouchable: float, target: float) -> float:
+        """The width without the pending rows: as a difference, unless they would swamp it."""
+        if 3 * target < self.start.width:
+            return self._stand.width_without(pending)
+        return self._stand.width_without(pending[:0]) - self._share(pending) * (self.start.width - untouchable)
+
+    def _conclude(self, threshold: float) -> Sample:
+        whole = self._stand.conclude(threshold)
+        self._curve.add(whole)
+        return whole

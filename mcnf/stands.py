@@ -1,0 +1,128 @@
+"""What a pass grows again: whole trees, or the bundles under their crowns."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from mcnf._core.crown import Column
+from mcnf._core.priors import accurate_sum
+from mcnf.arrays import AnyArray, Floats, Ints, ints
+from mcnf.canopy import Canopy, loss_widths
+from mcnf.curve import Sample
+from mcnf.enclosure import Span
+from mcnf.growth import Grower
+from mcnf.limits import Run
+
+CACHED_ROWS = 2**14
+
+
+class Stand(ABC):
+    """Rows that each have a width, and the effort and the threshold that they were last grown with."""
+
+    def __init__(self, widths: Floats, efforts: Floats, run: Run) -> None:
+        self.widths, self.efforts, self.run = widths, efforts, run
+        self.all = np.arange(len(widths))
+        self._thresholds = np.full(len(widths), math.inf)
+
+    @abstractmethod
+    def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
+        """Update the rows' widths, and return their efforts."""
+
+    @abstractmethod
+    def width_without(self, rows: AnyArray) -> float:
+        """The width of the loss if these rows had none."""
+
+    @abstractmethod
+    def conclude(self, threshold: float) -> Sample:
+        """Bring the loss up to date after a pass."""
+
+    @property
+    def alike(self) -> float:
+        """About how many rows matter."""
+        return float(self.widths.sum()) ** 2 / max(float(np.square(self.widths).sum()), 1e-300)
+
+    def sample(self, rows: AnyArray, threshold: float) -> Sample:
+        return Sample(threshold, float(self.widths[rows].sum()), max(float(self.efforts[rows].sum()), 1))
+
+    def strata(self) -> list[AnyArray]:
+        """Sixteen like samples of the rows: by rank of width, or in runs that keep the cache warm."""
+        if len(self.all) > CACHED_ROWS:
+            stratum = self.all // min(len(self.all) >> 11, 64) % 16
+            return [np.flatnonzero(stratum == n) for n in range(16)]
+        ranked = np.argsort(-self.widths, kind="stable")
+        return [np.sort(ranked[n::16]) for n in range(16)]
+
+    def grow(self, rows: AnyArray, threshold: float, growth: float, budgets: Floats) -> None:
+        self.efforts[rows] = np.maximum(self._grow(rows, threshold, budgets, self.efforts[rows] * growth), 1)
+        self._thresholds[rows] = np.where(self.efforts[rows] > budgets, math.inf, threshold)
+
+    def regrow(self, rows: AnyArray, threshold: float, growth: float) -> bool:
+        """Grow again those rows that could repay their effort. False if their budgets cut many short."""
+        promising = self.widths[rows] > threshold * self.efforts[rows] / 2
+        wide = rows[promising & (self._thresholds[rows] > 1.15 * threshold)]
+        efforts = self.efforts[wide]
+        generous = 8 * max(growth, 1) * (efforts + self.efforts.sum() / max(len(self.efforts), 1)) + 4096
+        budgets = np.minimum(generous, self.run.work_left * efforts / max(efforts.sum(), 1))
+        self.grow(wide, threshold, growth, budgets)
+        efforts = self.efforts[wide]
+        return bool(efforts[efforts > budgets].sum() <= self.efforts[rows].sum() / 3)
+
+
+class Trees(Stand):
+    """Holds the best bounds so far on each root's loss."""
+
+    def __init__(self, grower: Grower) -> None:
+        order = grower.forest.order
+        self.grower = grower
+        self.roots: Ints = np.sort(order) if len(order) > CACHED_ROWS else order
+        self._lo, self._hi = np.zeros(len(order)), np.full(len(order), math.inf)
+        super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower.run)
+
+    @property
+    def loss(self) -> Span:
+        hi = accurate_sum(self._hi) if np.all(np.isfinite(self._hi)) else math.inf
+        return Span(accurate_sum(self._lo), hi).widened(0)
+
+    def meet(self, rows: AnyArray, results: Floats) -> None:
+        lo = self._lo[rows] = np.maximum(self._lo[rows], results[:, Column.LOSS_LO])
+        hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, Column.LOSS_HI])
+        self.widths[rows] = np.minimum(hi - lo, 1e3)
+
+    def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
+        results = self.grower.grow(self.roots[rows], np.full(len(rows), threshold), budgets, expected)
+        self.meet(rows, results)
+        return results[:, Column.EFFORT]
+
+    def width_without(self, rows: AnyArray) -> float:
+        return float(np.delete(self.widths, rows).sum())
+
+    def conclude(self, threshold: float) -> Sample:
+        return self.sample(self.all, threshold)
+
+
+class Undergrowth(Stand):
+    """The bundles under crowns that are opened down to `top`, and that bud down to `bottom`."""
+
+    def __init__(self, trees: Trees, top: float, bottom: float, budgets: Floats) -> None:
+        self._trees, self.top, self.bottom = trees, top, bottom
+        thresholds = np.full(len(budgets), bottom)
+        self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
+        self._unit = bottom
+        widths = self._unit * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
+        super().__init__(widths, 10 + np.minimum(widths / (50 * top), 1000), trees.run)
+
+    def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
+        efforts = self.canopy.open(rows, self.bottom / threshold, budgets, expected)
+        self.widths[rows] = self._unit * self.canopy.bundles.widths(ints(rows))
+        return efforts
+
+    def width_without(self, rows: AnyArray) -> float:
+        return self.canopy.width_without(rows)
+
+    def conclude(self, threshold: float) -> Sample:
+        results = self.canopy.results()
+        self._trees.meet(self._trees.all, results)
+        return self.sample(self.all, threshold)._replace(width=float(loss_widths(results).sum()))
