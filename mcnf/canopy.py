@@ -15,7 +15,6 @@ from mcnf.workshop import BundleJob, Workshop
 
 _RETRACING = 1000  # ticks a bundle
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
-_MAX_LANE_ROOTS = 2**24  # a float holds their numbers
 
 
 class Canopy:
@@ -32,7 +31,7 @@ class Canopy:
             self.efforts[rows][: len(efforts)] = efforts
         grower.run.work += int(self.efforts.sum())
         self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses.num_literals)
-        self._fits_lanes = forest.reach <= _MAX_LANE_REACH and len(forest.order) <= _MAX_LANE_ROOTS
+        self._fits_lanes = forest.reach <= _MAX_LANE_REACH
 
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:
         """Open some bundles as if the thresholds were `scale` times lower. Returns their efforts."""

@@ -17,6 +17,7 @@ from mcnf.stands import Stand, Trees, Undergrowth
 
 _SCOUTED_EFFORT = 2.5  # per literal
 _LEAST_THRESHOLD = 1e-22  # of the width
+_NEAR = 2.0  # growth that the waves can make up without the scout
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 
@@ -92,7 +93,9 @@ class Factors:
         if room < 1.2 * current.start.effort:
             raise Stopped("work_limit")
         scouted, needed = current.scouted, self._curve.at_width(target).effort
-        has_met, crown = current.is_scouted and scouted.width <= target, self._wanted_crown(min(needed, room))
+        is_near = scouted.width <= target or needed <= _NEAR * scouted.effort
+        has_met = current.is_scouted and scouted is not current.start and is_near
+        crown = self._wanted_crown(min(needed, room))
         if crown and (has_met or scouted.effort >= crown):
             self._plant(crown, needed)
         elif has_met:

@@ -35,10 +35,13 @@ class Hybrid:
         self._core, self._all_roots, self._run = core, all_roots, run
         self._size = max(len(core.clauses.used()), 1)
         self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
-        self._cut_price = _CUTTING * core.clauses.num_literals / _CUT_SHARE
+        literals = core.clauses.num_literals
+        neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
+        self._cutting = _CUTTING * literals * min(max(neighbours / 12, 1), 10)
+        self._cut_price = self._cutting / _CUT_SHARE
         self._circuit_price = 300_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
         self._width = 0  # of the latest cut
-        self._crowding = 4.0  # its entries, over size * 2**width / width**2
+        self._crowding = 20.0  # its entries, over size * 2**width / width**2
 
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
@@ -63,14 +66,17 @@ class Hybrid:
     def _table_effort(self, width: int) -> float:
         return _TICKS_AN_ENTRY * self._crowding * self._size * 2.0**width / width**2
 
-    def _choose_cut(self, budget: float) -> Cut | None:
+    def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
         """The widest cut whose tables cost about the budget, if it is wider than the last."""
         for slack in (1, 2):
             widths = range(max(self._width + 2, 3), self._widest + 1)
             width = max((width for width in widths if self._table_effort(width) <= budget), default=0)
             if not width:
                 break
-            cut = self._core.cut(width)
+            cut = self._core.cut(width, max_size)
+            if cut is None:
+                self._cut_price *= 16
+                break
             self._crowding *= _TICKS_AN_ENTRY * max(np.exp2(cut.widths).sum(), 1) / self._table_effort(width)
             if self._table_effort(width) <= 3 * slack * budget:
                 self._width = width
@@ -80,14 +86,11 @@ class Hybrid:
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
         run, old, share = self._run, plan.factors, _CUT_SHARE / (1 if self._width else 4)
         self._cut_price = max(self._cut_price, 2 * foreseen)
-        cut = self._choose_cut(share * foreseen)
+        cut = self._choose_cut(share * foreseen, int(min(_POOR_CUT * self._all_roots, 0.9 * old.num_roots)))
         if cut is None:
             return None
         if len(cut.cutset) <= _FEW_CUTS:
             self._circuit_price = min(self._circuit_price, foreseen)
-        if len(cut.cutset) > min(_POOR_CUT * self._all_roots, 0.9 * old.num_roots):
-            self._cut_price *= 16
-            return None
         forest, remainder = run.together(
             (cut.peeling.forest, cut.cutset), (chance_by_tables, cut.remainder, cut.order, cut.peeling.chances)
         )
@@ -97,5 +100,5 @@ class Hybrid:
         if factors.plain.at_width(rival.width).effort > 0.8 * rival.effort:
             self._cut_price *= 4
             return None
-        self._cut_price = max(_CUTTING * self._core.clauses.num_literals * 4, 4 * self._table_effort(self._width)) / _CUT_SHARE
+        self._cut_price = 4 * max(self._cutting, self._table_effort(self._width)) / _CUT_SHARE
         return Plan(factors, self._core.settled(remainder))

@@ -43,7 +43,7 @@ class Pass:
     def scout(self, target: float, most_effort: float) -> None:
         """Aim just past the target if it is within a leap, or else leave a whole leap for later."""
         last = self.scouted
-        needed = self._curve.at_width(target).effort / last.effort * (1.15 if self.is_scouted else 1.3)
+        needed = self._curve.at_width(target).effort / last.effort * (0.8 if self.is_scouted else 1.3)
         growth = max(needed, 1.6) if needed <= LEAP else min(max(2 * needed / LEAP, 2), _STEP)
         aim = self._curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
@@ -72,7 +72,7 @@ class Pass:
                 uneven = True
                 break
             aim = curve.at_width(untouchable + max(allowed, 0))
-            aim = min(max(aim, curve.at_effort(LEAP * self.scouted.effort / _STEP)), least)
+            aim = min(max(aim, curve.at_effort(_STEP * max(self.scouted.effort, grown.effort))), least)
             enough = (self.start.width - untouchable - allowed) / max(self.start.width - aim.width, 1e-300)
             count = math.ceil(len(pending) * min(enough, 0.4))
             rows, pending = np.sort(np.concatenate(pending[:count])), pending[count:]

@@ -97,9 +97,12 @@ class Core:
         chances = np.concatenate([self.chances, np.tile(_NEVER, (len(handles), 1))])
         return Peeling(clauses, chances), handles, clauses.without(handles)
 
-    def cut(self, max_width: int) -> Cut:
+    def cut(self, max_width: int, max_size: int) -> Cut | None:
+        """None if it would take more than `max_size` variables, besides those for long clauses."""
         peeling, handles, short = self._without_long_clauses
-        cutset, order, widths = self._run.call(choose_cutset, short, max_width)
+        cutset, order, widths = self._run.call(choose_cutset, short, max_width, max_size)
+        if len(cutset) > max_size:
+            return None
         remainder = short.without(cutset)
         kept = remainder.degrees()[order] > 0
         return Cut(peeling, np.concatenate([handles, cutset]), remainder, order[kept], widths[kept])

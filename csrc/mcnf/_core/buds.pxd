@@ -4,6 +4,8 @@
 cimport cython
 from libcpp.vector cimport vector
 
+from mcnf._core.forest cimport Turn
+
 cdef enum:
     MAX_STEPS = 512
     BUNDLE = 16
@@ -14,7 +16,7 @@ ctypedef struct Bud:
     double stake      # of its node, in units of the threshold that it was planted with
     int link
     int variable
-    int peeled
+    Turn peeled
     int level         # its row in the crown
     int row
     short num_steps

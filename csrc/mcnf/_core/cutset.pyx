@@ -148,8 +148,11 @@ cdef class Cutter:
         return 0
 
 
-def choose_cutset(Clauses clauses, int max_width, Meter meter):
-    """The variables to peel, an elimination order of the others, and a bound on the width at each."""
+def choose_cutset(Clauses clauses, int max_width, size_t max_size, Meter meter):
+    """The variables to peel, an elimination order of the others, and a bound on the width at each.
+
+    It gives up, with a cutset above `max_size`, if that many are not enough.
+    """
     cdef Cutter cutter = Cutter()
     cdef vector[int] cutset, order, widths
     cdef int c, x
@@ -172,7 +175,7 @@ def choose_cutset(Clauses clauses, int max_width, Meter meter):
         for x in range(clauses.num_vars):
             if degree(clauses, x) and not cutter.variables[x].gone:
                 cutter.rate(x)
-        while True:
+        while cutset.size() <= max_size:
             x = pop(&cutter.narrow)
             if x >= 0 and cutter.variables[x].changed:
                 cutter.rate(x)

@@ -14,9 +14,12 @@ cdef extern from *:
     const double CLIQUE_BOOST "0x1p40"
     const double OCCUPIED "0x1p10"        # only a clique with a pinned member gets above this
 
+# A number of peeled variables, in a form that keeps its order and that lanes can compare.
+ctypedef float Turn
+
 ctypedef struct Link:
     int gate
-    int turn        # the gate is retired once more variables than this are peeled
+    Turn turn       # the gate is retired once more variables than this are peeled
     float chance
 
 # The rest of a link, which the innermost loop does not need.
@@ -49,10 +52,10 @@ cdef class Forest:
     cdef vector[Link] links
     cdef vector[Span] spans        # by link
     cdef vector[int] ring          # each gate's members by falling degree, twice over
-    cdef vector[int] turn          # by variable: its place in `order`, or the length of `order`
+    cdef vector[Turn] turn         # by variable: its place in `order`, or the length of `order`
 
     cdef int weigh(self, const double[:, ::1] priors) except -1 nogil
-    cdef int retirement(self, int c) noexcept nogil
+    cdef Turn retirement(self, int c) noexcept nogil
     cdef int find_overlaps(self, vector[byte]& overlaps, Meter meter) except -1 nogil
     cdef void sort_by_degree(self, int* variables, int count) noexcept nogil
     cdef void fetch_ahead(self, int c, const int* fanout) noexcept nogil

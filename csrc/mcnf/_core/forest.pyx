@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
 from libcpp.pair cimport pair
 
@@ -37,9 +38,9 @@ cdef class Forest:
         meter = Meter() if meter is None else meter
         self.clauses, self.num_cliques, self.priors, self.order = clauses, num_cliques, priors, order
         with nogil:
-            self.turn.resize(clauses.num_vars, variables.shape[0])
+            self.turn.resize(clauses.num_vars, as_turn(variables.shape[0]))
             for i in range(variables.shape[0]):
-                self.turn[variables[i]] = i
+                self.turn[variables[i]] = as_turn(i)
             self.weigh(rows)
             charge(meter, 4 * clauses.num_vars)
             self.find_overlaps(overlaps, meter)
@@ -99,9 +100,10 @@ cdef class Forest:
             site.clear_cut = True
         return 0
 
-    cdef int retirement(self, int c) noexcept nogil:
+    cdef Turn retirement(self, int c) noexcept nogil:
         """A clause goes with its first member, and a clique with its last but one."""
-        cdef int e, turn, earliest = self.clauses.num_vars, latest = 0, runner_up = 0
+        cdef Turn turn, earliest = INFINITY, latest = 0, runner_up = 0
+        cdef int e
         for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
             turn = self.turn[self.clauses.members[e]]
             earliest, latest, runner_up = min(earliest, turn), max(latest, turn), max(runner_up, min(latest, turn))
@@ -147,7 +149,8 @@ cdef class Forest:
             )
 
     cdef void link_clause(self, int c) noexcept nogil:
-        cdef int e, turn = self.retirement(c)
+        cdef Turn turn = self.retirement(c)
+        cdef int e
         cdef bint clear_cut = arity(self.clauses, c) <= MAX_CLEAR_ARITY
         cdef double mass = 1
         cdef Site* site
@@ -162,7 +165,8 @@ cdef class Forest:
             site.last += 1
 
     cdef void link_clique(self, int c) noexcept nogil:
-        cdef int e, turn = self.retirement(c)
+        cdef Turn turn = self.retirement(c)
+        cdef int e
         cdef double total = 0, others, chance
         cdef Site* site
         for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
@@ -221,6 +225,14 @@ cdef class Forest:
                 for e in range(begin, end):
                     overlaps[occurrences[e]] = True
         return 0
+
+
+cdef inline Turn as_turn(int count) noexcept nogil:
+    """The float that is `count` steps above 1."""
+    cdef Turn turn
+    count += 0x3F800000
+    memcpy(&turn, &count, sizeof(Turn))
+    return turn
 
 
 cdef inline bint retires_later(const pair[Link, Span]& a, const pair[Link, Span]& b) noexcept nogil:

@@ -4,7 +4,7 @@
 # its pinned members' boosts, or 0 once it is deleted. A variable's holds 1, or 0 once it is pinned. A change
 # takes a new cell, so that undoing it only restores a name.
 
-from mcnf._core.forest cimport CLIQUE_BOOST, Link, Site, Span
+from mcnf._core.forest cimport CLIQUE_BOOST, Link, Site, Span, Turn
 from mcnf._core.real cimport LANES, Real, if_less
 
 # The cells that are always there.
@@ -26,11 +26,11 @@ ctypedef struct Pins:
     const Link* links
     const Span* spans
     const int* ring
-    const int* turn
+    const Turn* turn
     const int* start    # gate c is members[start[c]:start[c + 1]], and has twice that part of the ring
     const int* members
     int num_cliques
-    int peeled          # the least among the lanes
+    Turn peeled         # the least among the lanes
     bint outgrows_cache
     int* gates
     int* variables
