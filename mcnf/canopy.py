@@ -31,6 +31,7 @@ class Canopy:
             self.efforts[rows][: len(efforts)] = efforts
         grower.run.work += int(self.efforts.sum())
         self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses.num_literals)
+        self.fill = sum(len(crown.buds) for crown in self._crowns) / max(len(self.bundles), 1)
         self._fits_lanes = forest.reach <= _MAX_LANE_REACH
 
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:

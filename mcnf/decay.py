@@ -26,6 +26,7 @@ _LINKS_A_ROOT = 150
 _WORTH_CROWNS = 2500  # ticks a link, on whole trees
 _LEAST_CROWN = 200_000
 _FULL_CROWN = 1500  # ticks a link; its bundles are then nearly full
+_WELL_FILLED = 8  # lanes
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUNDLES_A_CROWN = 16  # the best ratio of their efforts
 
@@ -46,7 +47,7 @@ class Factors:
             first = first._replace(threshold=max(0.1 * first.width / first.effort, 1e-305))
         self.plain = self._curve = Curve(first, slopes)  # `plain` stays the curve of whole trees
         self._stand: Stand = trees
-        self._crown = 0.0
+        self._crown, self._may_plant = 0.0, True
         self._begin(first)
 
     def _begin(self, start: Sample) -> None:
@@ -93,31 +94,30 @@ class Factors:
         if room < 1.2 * current.start.effort:
             raise Stopped("work_limit")
         scouted, needed = current.scouted, self._curve.at_width(target).effort
-        is_near = scouted.width <= target or needed <= _NEAR * scouted.effort
-        has_met = current.is_scouted and scouted is not current.start and is_near
+        is_ahead = scouted is not current.start
+        is_near = is_ahead and (scouted.width <= target or needed <= _NEAR * scouted.effort)
         crown = self._wanted_crown(min(needed, room))
-        if crown and (has_met or scouted.effort >= crown):
+        # Wide buds make the scout's measure poor, just where a little width costs much effort.
+        is_unsure = self._is_fresh and 3 * target > current.start.width
+        if crown and (is_near or scouted.effort >= 2 * crown):
             self._plant(crown, needed)
-        elif has_met:
+        elif is_near and not is_unsure:
             self._begin(current.finish(target))
-        elif scouted is not current.start and (1.2 * scouted.effort >= room or self._is_due(needed)):
-            self._begin(current.follow())
+        elif is_ahead and (is_near or 1.2 * scouted.effort >= room or self._is_due(needed, is_unsure)):
+            self._begin(current.follow(scouted))
         else:
             current.scout(target, room)
             if not current.is_scouted:
-                self._begin(current.follow())
+                self._begin(current.follow(current.scouted))
 
-    def _is_due(self, needed: float) -> bool:
+    def _is_due(self, needed: float, is_unsure: bool) -> bool:
         """Whether the scout is so far ahead, and the target so far off, that the others should follow."""
-        effort, before = self._pass.scouted.effort, self._pass.start.effort + self._crown
-        if self._pass.scouted.threshold <= self._pass.scouted.width * _LEAST_THRESHOLD:
+        scouted, before = self._pass.scouted, self._pass.start.effort + self._crown
+        if scouted.threshold <= scouted.width * _LEAST_THRESHOLD or (is_unsure and scouted.effort >= self._crown):
             return True
-        narrowing, swelling = self._curve.slopes
-        if self._is_fresh and narrowing < swelling / 4 and 4 * effort < needed:
-            return 16 * effort >= needed  # wide buds make the scout's measure poor, where it matters most
-        if needed > (1e4 if effort < _LONG_PASS else 4 * LEAP) * effort:
-            return effort >= (LEAP if effort < _QUICK_PASS else 2) * before
-        return needed > 8 * effort and effort >= (64 if effort < _QUICK_PASS else LEAP) * before
+        if needed > (1e4 if scouted.effort < _LONG_PASS else 4 * LEAP) * scouted.effort:
+            return scouted.effort >= (LEAP if scouted.effort < _QUICK_PASS else 2) * before
+        return needed > 8 * scouted.effort >= 8 * (200 if scouted.effort < _QUICK_PASS else LEAP) * before
 
     def _wanted_crown(self, needed: float) -> float:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
@@ -125,25 +125,32 @@ class Factors:
         if not isinstance(self._stand, Undergrowth):
             crown = min(max(min(3 * math.sqrt(needed * links), _FULL_CROWN * links), _LEAST_CROWN), most)
             pays = needed > max(_WORTH_CROWNS * links, 16 * crown) and crown >= min(100 * links, 10 * _LEAST_CROWN)
-            return crown if pays else 0
+            return crown if pays and self._may_plant else 0
+        if self._pass.scouted.threshold < self._stand.bottom or self._stand.bare_width > self.width / 2:
+            return min(4 * self._crown, self._pass.scouted.effort / 2)
         crown = min(min(needed, LEAP * self._pass.scouted.effort) / _BUNDLES_A_CROWN, 4 * _FULL_CROWN * links, most)
-        if self._pass.scouted.threshold < self._stand.bottom:
-            return min(4 * self._crown, max(most, 1), self._pass.scouted.effort)
-        return crown if crown > 4 * self._crown else 0
+        return crown if crown > (3 if self._stand.canopy.fill < _WELL_FILLED else 12) * self._crown else 0
 
     def _plant(self, crown: float, needed: float) -> None:
-        top = self.plain.at_effort(crown).threshold
-        if self._crown:
-            bottom = min(self._curve.at_effort(4 * LEAP * self._pass.scouted.effort).threshold, self._stand.bottom / 100)
+        trees, old = self._trees, self._stand
+        if isinstance(old, Undergrowth):
+            crown = max(crown, 2 * self._crown)
+            bottom = min(self._curve.at_effort(4 * LEAP * self._pass.scouted.effort).threshold, old.bottom / 100)
         else:
             bottom = self.plain.at_effort(min(4 * needed, 2000 * crown)).threshold
-        efforts, widths = self._trees.efforts, self._trees.widths
-        shares = efforts / efforts.sum() + widths / max(widths.sum(), 1e-300) + 1 / self.num_roots
+            if self._pass.start.effort < crown / 32:  # to learn which trees are large
+                self._pass.follow(self.plain.at_effort(crown / 16))
+        slopes, top = self._curve.slopes, self.plain.at_effort(crown).threshold
+        del old, self._pass  # lets the old crowns go
+        self._stand, self._curve = trees, self.plain
+        if crown > 2 * self._run.memory_limit / _CROWN_BYTES:
+            self._crown, self._may_plant = 0, False
+            return self._begin(self.plain.last._replace(width=trees.conclude(top).width))
+        shares = trees.efforts / trees.efforts.sum() + trees.widths / max(trees.widths.sum(), 1e-300)
         total = min(200 * crown, self._run.memory_limit / 8, self._run.work_left / 2)
-        self._stand = self._trees  # lets the old crowns go
-        del self._pass
-        self._stand, self._crown = Undergrowth(self._trees, top, min(bottom, top / 10), total / 3 * shares), crown
+        self._stand = Undergrowth(trees, top, min(bottom, top / 10), total * (0.45 * shares + 0.1 / len(shares)))
         start = self._stand.conclude(4 * top)
-        self._curve = Curve(start, self._curve.slopes)
+        self._crown, self._curve = crown, Curve(start, slopes)
         self._begin(start)
         self._is_fresh = True
+        return None

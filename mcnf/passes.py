@@ -14,6 +14,8 @@ _STEP = 4.0  # growth of the effort from one step to the next, while the target 
 LEAP = 12.0  # the growth that is allowed if it reaches the target
 _WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
+_WAVE = 0.4  # of the rows that are left
+_MARGIN = 0.02
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
 
@@ -51,33 +53,33 @@ class Pass:
         self.scouted = self._regrow(self._scout, aim._replace(threshold=threshold))
         self._curve.add(self.scouted)
 
-    def follow(self) -> Sample:
-        """Bring all rows up to the scout."""
+    def follow(self, aim: Sample) -> Sample:
+        """Bring all rows up to one threshold."""
         if self._rest:
-            self._regrow(np.sort(np.concatenate(self._rest)), self.scouted)
-        return self._conclude(self.scouted.threshold)
+            self._regrow(self._stand.all, aim)
+        return self._conclude(aim.threshold)
 
     def finish(self, target: float) -> Sample:
-        """Close in on a target that the scout has met, in waves that each correct the aim of the next."""
-        stand, curve, pending = self._stand, self._curve, self._rest
+        """Close in on a target that the scout is near, in waves that each correct the aim of the next."""
+        curve, pending, rows, grown = self._curve, self._rest, self._scout, self.scouted
         least = curve.at_effort(_WORTH_REGROWING * self.start.effort)
-        reached = untouchable = stand.width_without(stand.all)
-        rows, grown, uneven = self._scout, self.scouted, False
-        while pending and not stand.run.watch.reason:
+        most = min(curve.at_effort(_STEP * grown.effort), least)
+        reached = untouchable = self._stand.width_without(self._stand.all)
+        log_lowering = self._share(rows) * math.log(self.start.threshold / grown.threshold)
+        while pending and not self._stand.run.watch.reason:
             before, reached = reached, self._reached(np.concatenate(pending), untouchable, target)
             curve.add(grown._replace(width=untouchable + max(reached - before, 0) / self._share(rows)))
-            left = self._share(np.concatenate(pending))
-            allowed = (target - reached) / left * (1 - 0.02 * curve.slopes.narrowing / len(pending) ** 0.5)
-            if allowed >= self.start.width - untouchable:
-                uneven = True
+            margin = 1 - _MARGIN * curve.slopes.narrowing / math.sqrt(len(pending))
+            allowed = untouchable + margin * max(target - reached, 0) / self._share(np.concatenate(pending))
+            if allowed >= self.start.width:
                 break
-            aim = curve.at_width(untouchable + max(allowed, 0))
-            aim = min(max(aim, curve.at_effort(_STEP * max(self.scouted.effort, grown.effort))), least)
-            enough = (self.start.width - untouchable - allowed) / max(self.start.width - aim.width, 1e-300)
-            count = math.ceil(len(pending) * min(enough, 0.4))
+            aim = min(max(curve.at_width(allowed), most), least)
+            enough = (self.start.width - allowed) / max(self.start.width - aim.width, 1e-300)
+            count = math.ceil(len(pending) * min(enough, _WAVE))
             rows, pending = np.sort(np.concatenate(pending[:count])), pending[count:]
             grown = self._regrow(rows, aim)
-        return self._conclude(min(grown.threshold, self.start.threshold / 1.2) if not uneven else math.sqrt(grown.threshold * self.start.threshold))
+            log_lowering += self._share(rows) * math.log(self.start.threshold / grown.threshold)
+        return self._conclude(self.start.threshold / max(math.exp(log_lowering), 1.2))
 
     def _reached(self, pending: AnyArray, untouchable: float, target: float) -> float:
         """The width without the pending rows: as a difference, unless they would swamp it."""

@@ -16,7 +16,8 @@ from mcnf.enclosure import Span
 from mcnf.growth import Grower
 from mcnf.limits import Run
 
-CACHED_ROWS = 2**14
+_CACHED_ROWS = 2**14
+_RETRIES = 4
 
 
 class Stand(ABC):
@@ -49,7 +50,7 @@ class Stand(ABC):
 
     def strata(self) -> list[AnyArray]:
         """Sixteen like samples of the rows: by rank of width, or in runs that keep the cache warm."""
-        if len(self.all) > CACHED_ROWS:
+        if len(self.all) > _CACHED_ROWS:
             stratum = self.all // min(len(self.all) >> 11, 64) % 16
             return [np.flatnonzero(stratum == n) for n in range(16)]
         ranked = np.argsort(-self.widths, kind="stable")
@@ -60,15 +61,24 @@ class Stand(ABC):
         self._thresholds[rows] = np.where(self.efforts[rows] > budgets, math.inf, threshold)
 
     def regrow(self, rows: AnyArray, threshold: float, growth: float) -> bool:
-        """Grow again those rows that could repay their effort. False if their budgets cut many short."""
+        """Grow again those rows that could repay their effort.
+
+        Budgets guard against a step that is much too long, and then the result is False. A few rows that
+        merely outgrow theirs get more.
+        """
         promising = self.widths[rows] > threshold * self.efforts[rows] / 2
-        wide = rows[promising & (self._thresholds[rows] > 1.15 * threshold)]
-        efforts = self.efforts[wide]
-        generous = 8 * max(growth, 1) * (efforts + self.efforts.sum() / max(len(self.efforts), 1)) + 4096
-        budgets = np.minimum(generous, self.run.work_left * efforts / max(efforts.sum(), 1))
-        self.grow(wide, threshold, growth, budgets)
-        efforts = self.efforts[wide]
-        return bool(efforts[efforts > budgets].sum() <= self.efforts[rows].sum() / 3)
+        wide, mean = rows[promising & (self._thresholds[rows] > 1.15 * threshold)], self.sample(self.all, 0).effort
+        for _ in range(_RETRIES):
+            efforts = self.efforts[wide]
+            generous = 8 * max(growth, 1) * (efforts + mean / max(len(self.all), 1)) + 4096
+            budgets = np.minimum(generous, self.run.work_left * efforts / max(efforts.sum(), 1))
+            self.grow(wide, threshold, growth, budgets)
+            wide, growth = wide[self.efforts[wide] > budgets], 1
+            if not len(wide) or self.run.work_left < 16 * self.efforts[wide].sum():
+                break
+            if self.efforts[wide].sum() > self.efforts[rows].sum() / 3:
+                return False
+        return True
 
 
 class Trees(Stand):
@@ -77,7 +87,7 @@ class Trees(Stand):
     def __init__(self, grower: Grower) -> None:
         order = grower.forest.order
         self.grower = grower
-        self.roots: Ints = np.sort(order) if len(order) > CACHED_ROWS else order
+        self.roots: Ints = np.sort(order) if len(order) > _CACHED_ROWS else order
         self._lo, self._hi = np.zeros(len(order)), np.full(len(order), math.inf)
         super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower.run)
 
@@ -113,6 +123,7 @@ class Undergrowth(Stand):
         self._unit = bottom
         widths = self._unit * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
         super().__init__(widths, 10 + np.minimum(widths / (50 * top), 1000), trees.run)
+        self.bare_width = self.canopy.width_without(self.all)  # which no bundle can narrow
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
         efforts = self.canopy.open(rows, self.bottom / threshold, budgets, expected)
@@ -120,7 +131,7 @@ class Undergrowth(Stand):
         return efforts
 
     def width_without(self, rows: AnyArray) -> float:
-        return self.canopy.width_without(rows)
+        return self.bare_width if rows is self.all else self.canopy.width_without(rows)
 
     def conclude(self, threshold: float) -> Sample:
         results = self.canopy.results()

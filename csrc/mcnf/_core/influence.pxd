@@ -221,4 +221,4 @@ cdef inline Real leverage_of(const Pins* pins, const Option* option, Real stake)
 
 cdef inline Real after_sibling(Real leverage, Interval q, const Site* site) noexcept nogil:
     """A sibling that is much less often 0 than its ceiling let on makes the later ones matter less."""
-    return leverage * least(q.hi * (1.7 / site.ceiling), 1)
+    return leverage * least(q.hi * (1.3 / site.ceiling), 1)

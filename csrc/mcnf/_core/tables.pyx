@@ -48,7 +48,7 @@ cdef inline size_t gather_bits(size_t value, size_t mask) noexcept nogil:
 
 
 cdef byte[BLOCK][BLOCK] GATHERED  # by mask and value
-cdef size_t each
+cdef int each
 for each in range(BLOCK * BLOCK):
     GATHERED[each // BLOCK][each % BLOCK] = gather_bits(each % BLOCK, each // BLOCK)
 
