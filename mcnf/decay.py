@@ -22,10 +22,10 @@ _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 
 # The size of a crown is the effort of a pass on whole trees that has its shape.
-_LINKS_A_ROOT = 150
+_LINKS_A_ROOT = 300
 _WORTH_CROWNS = 2500  # ticks a link, on whole trees
 _LEAST_CROWN = 200_000
-_FULL_CROWN = 1500  # ticks a link; its bundles are then nearly full
+_FULL_CROWN = 2500  # ticks a link; its bundles are then nearly full
 _WELL_FILLED = 8  # lanes
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUNDLES_A_CROWN = 16  # the best ratio of their efforts
