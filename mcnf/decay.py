@@ -23,7 +23,7 @@ _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 
 # The size of a crown is the effort of a pass on whole trees that has its shape.
 _LINKS_A_ROOT = 300
-_WORTH_CROWNS = 2500  # ticks a link, on whole trees
+_WORTH_CROWNS = 1200  # ticks a link, on whole trees
 _LEAST_CROWN = 200_000
 _FULL_CROWN = 2500  # ticks a link; its bundles are then nearly full
 _WELL_FILLED = 8  # lanes
@@ -95,11 +95,11 @@ class Factors:
             raise Stopped("work_limit")
         scouted, needed = current.scouted, self._curve.at_width(target).effort
         is_ahead = scouted is not current.start
-        is_near = is_ahead and (scouted.width <= target or needed <= _NEAR * scouted.effort)
+        is_near = is_ahead and (scouted.width <= target or (needed <= _NEAR * scouted.effort and not current.stalled))
         crown = self._wanted_crown(min(needed, room))
         # Wide buds make the scout's measure poor, just where a little width costs much effort.
         is_unsure = self._is_fresh and 3 * target > current.start.width
-        if crown and (is_near or scouted.effort >= 2 * crown):
+        if crown and (is_near or scouted.effort >= crown * (2 if current.is_scouted else 1 / 5)):
             self._plant(crown, needed)
         elif is_near and not is_unsure:
             self._begin(current.finish(target))
@@ -124,7 +124,7 @@ class Factors:
         links, most = self._links, min(self._run.memory_limit / _CROWN_BYTES, self._run.work_left / 40)
         if not isinstance(self._stand, Undergrowth):
             crown = min(max(min(3 * math.sqrt(needed * links), _FULL_CROWN * links), _LEAST_CROWN), most)
-            pays = needed > max(_WORTH_CROWNS * links, 16 * crown) and crown >= min(100 * links, 10 * _LEAST_CROWN)
+            pays = needed > max(_WORTH_CROWNS * links, 10 * crown) and crown >= min(100 * links, 10 * _LEAST_CROWN)
             return crown if pays and self._may_plant else 0
         if self._pass.scouted.threshold < self._stand.bottom or self._stand.bare_width > self.width / 2:
             return min(4 * self._crown, self._pass.scouted.effort / 2)
@@ -149,7 +149,7 @@ class Factors:
         shares = trees.efforts / trees.efforts.sum() + trees.widths / max(trees.widths.sum(), 1e-300)
         total = min(200 * crown, self._run.memory_limit / 8, self._run.work_left / 2)
         self._stand = Undergrowth(trees, top, min(bottom, top / 10), total * (0.45 * shares + 0.1 / len(shares)))
-        start = self._stand.conclude(4 * top)
+        start = self._stand.conclude(top)
         self._crown, self._curve = crown, Curve(start, slopes)
         self._begin(start)
         self._is_fresh = True

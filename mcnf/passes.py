@@ -28,7 +28,7 @@ class Pass:
         self.is_scouted = worth_scouting and stand.alike >= _ENOUGH_ALIKE
         strata = stand.strata() if self.is_scouted else []
         self._scout, *self._rest = [strata[n] for n in _STRATA] if strata else [stand.all]
-        self.scouted = start
+        self.scouted, self.stalled = start, False
 
     def _share(self, rows: AnyArray) -> float:
         return max(float(self._widths[rows].sum()), 1e-300) / max(float(self._widths.sum()), 1e-300)
@@ -46,11 +46,12 @@ class Pass:
         """Aim just past the target if it is within a leap, or else leave a whole leap for later."""
         last = self.scouted
         needed = self._curve.at_width(target).effort / last.effort * (0.8 if self.is_scouted else 1.3)
-        growth = max(needed, 1.6) if needed <= LEAP else min(max(2 * needed / LEAP, 2), _STEP)
+        growth = max(needed, 1.6) if needed <= LEAP else min(max(2 * needed / LEAP, 2), 2 * _STEP if self.is_scouted else _STEP)
         aim = self._curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
         threshold = max(min(aim.threshold, last.threshold / 1.2, last.width / last.effort), 1e-305)
         self.scouted = self._regrow(self._scout, aim._replace(threshold=threshold))
+        self.stalled = self.scouted.effort < 1.15 * last.effort  # on a stair, with a steep step to come
         self._curve.add(self.scouted)
 
     def follow(self, aim: Sample) -> Sample:

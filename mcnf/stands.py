@@ -122,7 +122,7 @@ class Undergrowth(Stand):
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
         self._unit = bottom
         widths = self._unit * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
-        super().__init__(widths, 10 + np.minimum(widths / (50 * top), 1000), trees.run)
+        super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run)
         self.bare_width = self.canopy.width_without(self.all)  # which no bundle can narrow
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:

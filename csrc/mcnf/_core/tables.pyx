@@ -6,14 +6,14 @@ the whole scope set to 1, which is the greatest. Or, in the second arithmetic, i
 """
 
 cimport cython
-from libc.string cimport memmove
+from libc.string cimport memcpy, memmove
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.outline cimport Outline
-from mcnf._core.types cimport allot, byte
+from mcnf._core.types cimport allot, byte, prefetch
 from mcnf._core.wide cimport Chance, Wide, certain, narrow, times, widen
 
 import numpy as np
@@ -25,6 +25,7 @@ cpdef enum:
 
 cdef enum:
     BLOCK = 256
+    AHEAD = 2
 
 # Within these, what underflows is too small to matter. See docs/rigour.md.
 cdef double LEAST_YES = 2.0**-32
@@ -133,14 +134,19 @@ cdef class Eliminator:
         cdef const double* source
         cdef const byte* places
         cdef double* target = &self.entries[self.top + begin]
-        for i in range(2 * count):
+        for i in range(0 if children else 2 * count):
             pairs[i] = not failing
         for j in range(children):
             source = &self.entries[self.tables[first_child + j].entries + 2 * gather_bits(begin, self.masks[j])]
             places = GATHERED[self.masks[j] % BLOCK]
+            if j == 0 and places[count - 1] == count - 1:
+                memcpy(pairs, source, 2 * count * sizeof(double))
+                continue
             for i in range(count):
                 for b in range(2):
-                    if failing:
+                    if j == 0:
+                        pairs[2 * i + b] = source[2 * places[i] + b]
+                    elif failing:
                         pairs[2 * i + b] += (1 - pairs[2 * i + b]) * source[2 * places[i] + b]
                     else:
                         pairs[2 * i + b] *= source[2 * places[i] + b]
@@ -189,6 +195,16 @@ cdef class Eliminator:
         self.top = table.entries + size
         return scale
 
+    cdef inline void fetch_ahead(self, const int* variable) noexcept nogil:
+        cdef const int* first = self.clauses.first.data()
+        cdef int e
+        prefetch(first + variable[4 * AHEAD])
+        prefetch(&self.clauses.occurrences[first[variable[3 * AHEAD]]])
+        for e in range(first[variable[2 * AHEAD]], first[variable[2 * AHEAD] + 1]):
+            prefetch(&self.clauses.start[self.clauses.occurrences[e]])
+        for e in range(first[variable[AHEAD]], first[variable[AHEAD] + 1]):
+            prefetch(&self.clauses.members[self.clauses.start[self.clauses.occurrences[e]]])
+
     cdef int run(self, const double[:, ::1] priors, bint failing, Wide* result) except -1 nogil:
         """The chance that every clause holds, or that one fails."""
         cdef const Chance* prior
@@ -197,6 +213,9 @@ cdef class Eliminator:
         result[0] = certain().yes
         self.bit_of.assign(self.outline.variable.size(), -1)
         for v in range(<int>self.outline.variable.size()):
+            if v + 4 * AHEAD < <int>self.outline.variable.size():
+                self.fetch_ahead(&self.outline.variable[v])
+                prefetch(&priors[self.outline.variable[v + AHEAD], 0])
             prior = <const Chance*>&priors[self.outline.variable[v], 0]
             if narrow(prior.yes) < LEAST_YES:
                 with gil:
