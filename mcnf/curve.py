@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+_CLIFF = 3  # a swelling
 _BASELINE = 8  # slopes are taken over this much growth of the effort, since regular formulas give stairs
 
 
@@ -56,7 +57,11 @@ class Curve:
     def at_width(self, width: float) -> Sample:
         for wide, narrow in zip(self._samples, self._samples[1:], strict=False):
             if narrow.width <= width < wide.width:
-                return _between(wide, narrow, _log(wide.width / width) / _log(wide.width / max(narrow.width, 1e-300)))
+                found = _between(wide, narrow, _log(wide.width / width) / (_log(wide.width) - _log(narrow.width)))
+                if _log(narrow.effort / wide.effort) < _CLIFF * _log(wide.threshold / narrow.threshold):
+                    return found
+                part = (wide.width - width) / (wide.width - narrow.width)  # of the trees, which go down the step
+                return found._replace(effort=wide.effort + part * (narrow.effort - wide.effort))
         end = self._samples[0] if width >= self._samples[0].width else self.last
         return self._beyond(end, (_log(end.width) - _log(width)) / self.slopes.narrowing)
 

@@ -15,7 +15,7 @@ from mcnf.limits import Run
 from mcnf.passes import LEAP, Pass
 from mcnf.stands import Stand, Trees, Undergrowth
 
-_SCOUTED_EFFORT = 2.5  # per literal
+_WORTH_SCOUTING = 10_000  # ticks
 _LEAST_THRESHOLD = 1e-22  # of the width
 _NEAR = 2.0  # growth that the waves can make up without the scout
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
@@ -51,7 +51,7 @@ class Factors:
         self._begin(first)
 
     def _begin(self, start: Sample) -> None:
-        worth_scouting = start.effort + self._crown > _SCOUTED_EFFORT * self._size
+        worth_scouting = start.effort + self._crown > _WORTH_SCOUTING
         self._is_fresh = False
         self._pass = Pass(self._stand, self._curve, start, worth_scouting)
 
@@ -98,7 +98,7 @@ class Factors:
         is_near = is_ahead and (scouted.width <= target or (needed <= _NEAR * scouted.effort and not current.stalled))
         crown = self._wanted_crown(min(needed, room))
         # Wide buds make the scout's measure poor, just where a little width costs much effort.
-        is_unsure = self._is_fresh and 3 * target > current.start.width
+        is_unsure = self._is_fresh and current.start.width < 3 * target < 4 * scouted.width
         if crown and (is_near or scouted.effort >= crown * (2 if current.is_scouted else 1 / 5)):
             self._plant(crown, needed)
         elif is_near and not is_unsure:
@@ -138,6 +138,7 @@ class Factors:
             bottom = min(self._curve.at_effort(4 * LEAP * self._pass.scouted.effort).threshold, old.bottom / 100)
         else:
             bottom = self.plain.at_effort(min(4 * needed, 2000 * crown)).threshold
+            crown = max(crown, min(self._pass.start.effort, needed / 5))
             if self._pass.start.effort < crown / 32:  # to learn which trees are large
                 self._pass.follow(self.plain.at_effort(crown / 16))
         slopes, top = self._curve.slopes, self.plain.at_effort(crown).threshold

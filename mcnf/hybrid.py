@@ -19,7 +19,7 @@ _CUT_SHARE = 0.12
 _CIRCUIT_SHARE = 0.08
 
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
-_TICKS_AN_ENTRY = 0.3
+_TICKS_AN_ENTRY = 0.25
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _TICKS_A_STATE = 40
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
@@ -41,7 +41,7 @@ class Hybrid:
         self._cut_price = self._cutting / _CUT_SHARE
         self._circuit_price = 300_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
         self._width = 0  # of the latest cut
-        self._crowding = 20.0  # its entries, over size * 2**width / width**2
+        self._crowding = 16.0  # its entries, over size * 2**width / width**2
 
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
@@ -86,7 +86,7 @@ class Hybrid:
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
         run, old, share = self._run, plan.factors, _CUT_SHARE / (1 if self._width else 4)
         self._cut_price = max(self._cut_price, 2 * foreseen)
-        cut = self._choose_cut(share * foreseen, int(min(_POOR_CUT * self._all_roots, 0.9 * old.num_roots)))
+        cut = self._choose_cut(max(share * foreseen, self._cutting / 2), int(min(_POOR_CUT * self._all_roots, 0.9 * old.num_roots)))
         if cut is None:
             return None
         if len(cut.cutset) <= _FEW_CUTS:

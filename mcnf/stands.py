@@ -17,6 +17,7 @@ from mcnf.growth import Grower
 from mcnf.limits import Run
 
 _CACHED_ROWS = 2**14
+_CACHED_LITERALS = 2**17
 _RETRIES = 4
 
 
@@ -87,7 +88,7 @@ class Trees(Stand):
     def __init__(self, grower: Grower) -> None:
         order = grower.forest.order
         self.grower = grower
-        self.roots: Ints = np.sort(order) if len(order) > _CACHED_ROWS else order
+        self.roots: Ints = np.sort(order) if grower.forest.clauses.num_literals > _CACHED_LITERALS else order
         self._lo, self._hi = np.zeros(len(order)), np.full(len(order), math.inf)
         super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower.run)
 

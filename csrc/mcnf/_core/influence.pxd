@@ -63,6 +63,9 @@ cdef inline int survey(Pins* pins, Option* option, bint clique, bint overlaps) n
     cdef Interval q, gathered = before_children(pins, option, clique)
     cdef Mark mark = here(pins)
     cdef int e, y, effort = 4
+    for e in range(span.start, span.stop if span.stop - span.start > 4 else 0):
+        prefetch(pins.links + pins.sites[pins.ring[e]].first)
+        prefetch(pins.links + pins.sites[pins.ring[e]].last - 1)
     for e in range(span.start, span.stop):
         y = pins.ring[e]
         if not is_absent(pins, y, clique):
