@@ -123,7 +123,8 @@ class Factors:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         links, most = self._links, min(self._run.memory_limit / _CROWN_BYTES, self._run.work_left / 40)
         if not isinstance(self._stand, Undergrowth):
-            crown = min(max(min(3 * math.sqrt(needed * links), _FULL_CROWN * links), _LEAST_CROWN), most)
+            crown = max(3 * math.sqrt(needed * links), needed / 200, _LEAST_CROWN)
+            crown = min(crown, max(_FULL_CROWN * links, 1e7), most)
             pays = needed > max(_WORTH_CROWNS * links, 10 * crown) and crown >= min(100 * links, 10 * _LEAST_CROWN)
             return crown if pays and self._may_plant else 0
         if self._pass.scouted.threshold < self._stand.bottom or self._stand.bare_width > self.width / 2:

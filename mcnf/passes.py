@@ -14,7 +14,7 @@ _STEP = 4.0  # growth of the effort from one step to the next, while the target 
 LEAP = 12.0  # the growth that is allowed if it reaches the target
 _WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
-_WAVE = 0.4  # of the rows that are left
+_WAVE = 0.5  # of the rows that are left
 _MARGIN = 0.02
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
