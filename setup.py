@@ -36,9 +36,10 @@ DIRECTIVES = {
 }
 
 # The bundler is also built in lanes, once for each instruction set. mcnf._core.simd says which may be imported.
-LANES = {"portable": ["-DMCNF_VECTOR_BYTES=16"]}
+INSTRUCTION_SETS = {"portable": ["-DMCNF_VECTOR_BYTES=16"]}
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
-    LANES |= {"avx2": ["-DMCNF_VECTOR_BYTES=32", "-mavx2"], "avx512": ["-DMCNF_VECTOR_BYTES=64", "-mavx512f"]}
+    INSTRUCTION_SETS["avx2"] = ["-DMCNF_VECTOR_BYTES=32", "-mavx2"]
+    INSTRUCTION_SETS["avx512"] = ["-DMCNF_VECTOR_BYTES=64", "-mavx512f"]
 
 
 def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = None) -> list[Extension]:
@@ -61,7 +62,8 @@ def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = N
 
 
 modules = translate(sorted(SOURCES.rglob("*.pyx")))
-for name, flags in LANES.items():
-    modules += translate([SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}", flags)
+for name, flags in INSTRUCTION_SETS.items():
+    for lanes in (16, 32):
+        modules += translate([SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}_{lanes}", [*flags, f"-DMCNF_LANES={lanes}"])
 
 setup(ext_modules=modules, options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}})

@@ -1,17 +1,17 @@
-// The number that trees are grown in: a double, or 16 floats if the build sets MCNF_VECTOR_BYTES.
+// The number that trees are grown in: a double, unless the build asks for MCNF_LANES floats.
 #pragma once
 
-#ifndef MCNF_VECTOR_BYTES
+#ifndef MCNF_LANES
 #define MCNF_LANES 1
 typedef double mcnf_lane, mcnf_real;
 static inline double mcnf_if_less(double a, double b, double yes, double no) { return a < b ? yes : no; }
 static inline double mcnf_total(double a) { return a; }
 
 #else
-#define MCNF_LANES 16
-#define MCNF_EACH(value)                                                                          \
-  mcnf_real result;                                                                               \
-  _Pragma("GCC unroll 4") for (int i = 0; i < 64 / MCNF_VECTOR_BYTES; i++) result.part[i] = value; \
+#define MCNF_PARTS (4 * MCNF_LANES / MCNF_VECTOR_BYTES)
+#define MCNF_EACH(value)                                                                \
+  mcnf_real result;                                                                     \
+  _Pragma("GCC unroll 8") for (int i = 0; i < MCNF_PARTS; i++) result.part[i] = value; \
   return result
 #define MCNF_OPERATOR(op) \
   friend mcnf_real operator op(const mcnf_real &a, const mcnf_real &b) { MCNF_EACH(a.part[i] op b.part[i]); }
@@ -22,11 +22,11 @@ namespace {
 // In parts of the register's width, because GCC compares a wider vector one float at a time.
 struct alignas(64) mcnf_real {
   typedef float Part __attribute__((vector_size(MCNF_VECTOR_BYTES)));
-  Part part[64 / MCNF_VECTOR_BYTES];
+  Part part[MCNF_PARTS];
 
   mcnf_real() = default;
   mcnf_real(double value) {
-    _Pragma("GCC unroll 4") for (Part &each : part) each = float(value) - Part{};
+    _Pragma("GCC unroll 8") for (Part &each : part) each = float(value) - Part{};
   }
   MCNF_OPERATOR(+) MCNF_OPERATOR(-) MCNF_OPERATOR(*) MCNF_OPERATOR(/)
 };
@@ -36,12 +36,14 @@ static inline mcnf_real mcnf_if_less(mcnf_real a, mcnf_real b, mcnf_real yes, mc
   MCNF_EACH(a.part[i] < b.part[i] ? yes.part[i] : no.part[i]);
 }
 
-// The order of the sums is the same for every width.
+// Adds the upper half to the lower until one is left, so the order is the same for every width.
 static inline double mcnf_total(mcnf_real a) {
-  typedef float Quarter __attribute__((vector_size(16)));
-  Quarter quarter[4];
-  __builtin_memcpy(quarter, &a, 64);
-  const Quarter sum = (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+  typedef float Four __attribute__((vector_size(16)));
+  constexpr int per_sixteen = 64 / MCNF_VECTOR_BYTES;
+  _Pragma("GCC unroll 4") for (int i = per_sixteen; i < MCNF_PARTS; i++) a.part[i - per_sixteen] += a.part[i];
+  Four four[4];
+  __builtin_memcpy(four, &a, sizeof four);
+  const Four sum = (four[0] + four[2]) + (four[1] + four[3]);
   return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 #endif

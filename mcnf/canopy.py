@@ -37,13 +37,13 @@ class Canopy:
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:
         """Open some bundles as if the thresholds were `scale` times lower. Returns their efforts."""
         chosen, efforts = ints(chosen), np.zeros(len(chosen))
-        suited = self.bundles.suit_lanes(chosen) & self._fits_lanes
+        widths = self.bundles.lanes(chosen) if self._fits_lanes else np.ones(len(chosen), int)
         jobs, groups = [], []
-        for in_lanes in (True, False):
-            rows = np.flatnonzero(suited == in_lanes)
+        for lanes in (32, 16, 1):
+            rows = np.flatnonzero(widths == lanes)
             for part in self._grower.cut(expected[rows]):
                 groups.append(rows[part])
-                jobs.append(BundleJob(self.bundles, chosen[rows[part]], budgets[rows[part]], scale, in_lanes))
+                jobs.append(BundleJob(self.bundles, chosen[rows[part]], budgets[rows[part]], scale, lanes))
         for rows, job, output in zip(groups, jobs, self._grower.spread(jobs), strict=True):
             if output is not None:
                 self.bundles.meet(job.chosen, output[0])

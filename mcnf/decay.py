@@ -26,7 +26,7 @@ _LINKS_A_ROOT = 300
 _WORTH_CROWNS = 1200  # ticks a link, on whole trees
 _LEAST_CROWN = 200_000
 _FULL_CROWN = 2500  # ticks a link; its bundles are then nearly full
-_WELL_FILLED = 8  # lanes
+_WELL_FILLED = 12  # lanes
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUNDLES_A_CROWN = 16  # the best ratio of their efforts
 
@@ -123,7 +123,7 @@ class Factors:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         links, most = self._links, min(self._run.memory_limit / _CROWN_BYTES, self._run.work_left / 40)
         if not isinstance(self._stand, Undergrowth):
-            crown = max(3 * math.sqrt(needed * links), needed / 200, _LEAST_CROWN)
+            crown = max(3.5 * math.sqrt(needed * links), needed / 150, _LEAST_CROWN)
             crown = min(crown, max(_FULL_CROWN * links, 1e7), most)
             pays = needed > max(_WORTH_CROWNS * links, 10 * crown) and crown >= min(100 * links, 10 * _LEAST_CROWN)
             return crown if pays and self._may_plant else 0

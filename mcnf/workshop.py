@@ -6,17 +6,19 @@ import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from mcnf._core import simd
 from mcnf._core.buds import Bundles, unpack
 from mcnf._core.builder import Builder
-from mcnf._core.bundler import Bundler
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import Floats, Ints, ints
+
+if TYPE_CHECKING:
+    from mcnf._core.bundler import Bundler
 
 Output = TypeVar("Output")
 Job: TypeAlias = "Callable[[Workshop, Meter], Output]"
@@ -25,19 +27,17 @@ Job: TypeAlias = "Callable[[Workshop, Meter], Output]"
 class Workshop:
     def __init__(self, forest: Forest) -> None:
         self.forest = forest
+        self._bundlers: dict[int, Bundler] = {}
 
     @cached_property
     def builder(self) -> Builder:
         return Builder(self.forest)
 
-    @cached_property
-    def one_by_one(self) -> Bundler:
-        return Bundler(self.forest)
-
-    @cached_property
-    def in_lanes(self) -> Bundler:
-        bundler: Bundler = importlib.import_module(f"mcnf._core.bundler_{simd.selected()}").Bundler(self.forest)
-        return bundler
+    def bundler(self, lanes: int) -> Bundler:
+        if lanes not in self._bundlers:
+            module = "mcnf._core.bundler" + (f"_{simd.selected()}_{lanes}" if lanes > 1 else "")
+            self._bundlers[lanes] = importlib.import_module(module).Bundler(self.forest)
+        return self._bundlers[lanes]
 
 
 @dataclass(frozen=True)
@@ -57,16 +57,15 @@ class BundleJob:
     chosen: Ints
     budgets: Floats
     scale: float
-    in_lanes: bool
+    lanes: int
 
     def __call__(self, workshop: Workshop, meter: Meter) -> tuple[Floats, Floats]:
-        bundler = workshop.in_lanes if self.in_lanes else workshop.one_by_one
-        return bundler.bound(self.bundles, self.chosen, self.budgets, self.scale, meter)
+        return workshop.bundler(self.lanes).bound(self.bundles, self.chosen, self.budgets, self.scale, meter)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the chosen bundles travel."""
-        return _rebuild, (self.bundles.pack(self.chosen), self.budgets, self.scale, self.in_lanes)
+        return _rebuild, (self.bundles.pack(self.chosen), self.budgets, self.scale, self.lanes)
 
 
-def _rebuild(packed: tuple[bytes, bytes, list[int]], budgets: Floats, scale: float, in_lanes: bool) -> BundleJob:
-    return BundleJob(unpack(*packed), ints(np.arange(len(budgets))), budgets, scale, in_lanes)
+def _rebuild(packed: tuple[bytes, bytes, list[int]], budgets: Floats, scale: float, lanes: int) -> BundleJob:
+    return BundleJob(unpack(*packed), ints(np.arange(len(budgets))), budgets, scale, lanes)

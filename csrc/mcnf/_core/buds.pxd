@@ -1,5 +1,5 @@
 # A *bud* is a gate that a tree left unopened, with the steps that lead to it. Many paths, from many roots,
-# end in the same link. Up to 16 of them make a *bundle*, which is opened in one walk.
+# end in the same link. Up to 32 of them make a *bundle*, which is opened in one walk.
 
 cimport cython
 from libcpp.vector cimport vector
@@ -8,7 +8,7 @@ from mcnf._core.forest cimport Turn
 
 cdef enum:
     MAX_STEPS = 512
-    BUNDLE = 16
+    BUNDLE = 32
 
 ctypedef struct Bud:
     double lo         # the best bounds on P so far

@@ -5,7 +5,6 @@ from libc.string cimport memcpy
 
 from mcnf._core.influence cimport spread_of
 from mcnf._core.recursion cimport Interval
-from mcnf._core.types cimport byte
 
 import numpy as np
 
@@ -83,21 +82,22 @@ cdef class Bundles:
                     widths[i] += bud.stake * spread_of(Interval(bud.lo, bud.hi))
         return result
 
-    def suit_lanes(self, const int[::1] bundles):
-        """Whether each has several buds, with bounds that floats can still improve."""
-        result = np.zeros(bundles.shape[0], bool)
-        cdef byte[::1] suited = result.view(np.uint8)
+    def lanes(self, const int[::1] bundles):
+        """How many each should be opened in: 1 if it has one bud, or bounds that floats cannot improve."""
+        result = np.ones(bundles.shape[0], np.intc)
+        cdef int[::1] lanes = result
         cdef const Bud* bud
         cdef double width, rounding
-        cdef int i, j
+        cdef int i, j, count
         with nogil:
             for i in range(bundles.shape[0]):
-                width = rounding = 0
-                for j in range(self.start[bundles[i]], self.start[bundles[i] + 1]):
-                    bud = self.buds[j]
+                width, rounding, count = 0, 0, self.start[bundles[i] + 1] - self.start[bundles[i]]
+                for j in range(count):
+                    bud = self.buds[self.start[bundles[i]] + j]
                     width += bud.stake * (bud.hi - bud.lo)
                     rounding += bud.stake * (bud.hi * LEAST_RELATIVE_WIDTH + LEAST_WIDTH)
-                suited[i] = self.start[bundles[i] + 1] - self.start[bundles[i]] > 1 and width > rounding
+                if count > 1 and width > rounding:
+                    lanes[i] = BUNDLE if count > BUNDLE // 2 else BUNDLE // 2
         return result
 
     def set_guessed(self, const int[::1] bundles, bint guessed):

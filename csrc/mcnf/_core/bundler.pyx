@@ -114,8 +114,10 @@ cdef class Bundler:
                 meter.budget = start + <ticks>min(budgets[done], 1e18)
                 for i in range(count):
                     prefetch(bundles.buds[first + i])
-                for i in range(count if LANES == 1 else 1):
-                    self.open(&bundles.buds[first + i], min(count, LANES), scale, meter, &bounds_view[done, i, 0])
+                i = 0
+                while i < count:
+                    self.open(&bundles.buds[first + i], min(count - i, LANES), scale, meter, &bounds_view[done, i, 0])
+                    i += LANES
                 efforts_view[done] = meter.spent - start
                 done += 1
         return bounds[:done], efforts[:done]

@@ -1,5 +1,5 @@
 # The code that grows and sweeps trees is written once, for a `Real`. In most modules that is a double.
-# In the variants of `bundler` it is 16 floats: one walk through the formula then serves 16 sets of pins.
+# In the variants of `bundler` it is 16 or 32 floats: one walk through the formula then serves as many sets of pins.
 
 cdef extern from "real.h" nogil:
     ctypedef double Real "mcnf_real"
