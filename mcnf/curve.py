@@ -31,8 +31,9 @@ def _between(a: Sample, b: Sample, part: float) -> Sample:
 
 
 class Curve:
-    def __init__(self, first: Sample, assumed: Slopes) -> None:
-        self._samples, self._assumed = [first], assumed  # by falling threshold
+    def __init__(self, first: Sample, assumed: Slopes, is_guess: bool = False) -> None:
+        """A first sample that is a guess gives way to the next."""
+        self._samples, self._assumed, self._is_guess = [first], assumed, is_guess  # by falling threshold
 
     @property
     def last(self) -> Sample:
@@ -42,7 +43,7 @@ class Curve:
         """It replaces the samples that it contradicts."""
         before = [s for s in self._samples if s.threshold > 1.05 * new.threshold and s.width >= new.width]
         after = [s for s in self._samples if s.threshold < new.threshold / 1.05 and s.width <= new.width]
-        self._samples = [*before, new, *after]
+        self._samples, self._is_guess = [new] if self._is_guess else [*before, new, *after], False
 
     @property
     def slopes(self) -> Slopes:

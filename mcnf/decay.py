@@ -142,7 +142,7 @@ class Factors:
             crown = max(crown, min(self._pass.start.effort, needed / 5))
             if self._pass.start.effort < crown / 32:  # to learn which trees are large
                 self._pass.follow(self.plain.at_effort(crown / 16))
-        slopes, top = self._curve.slopes, self.plain.at_effort(crown).threshold
+        slopes, top = self.plain.slopes, self.plain.at_effort(crown).threshold
         del old, self._pass  # lets the old crowns go
         self._stand, self._curve = trees, self.plain
         if crown > 2 * self._run.memory_limit / _CROWN_BYTES:
@@ -151,8 +151,8 @@ class Factors:
         shares = trees.efforts / trees.efforts.sum() + trees.widths / max(trees.widths.sum(), 1e-300)
         total = min(200 * crown, self._run.memory_limit / 8, self._run.work_left / 2)
         self._stand = Undergrowth(trees, top, min(bottom, top / 10), total * (0.45 * shares + 0.1 / len(shares)))
-        start = self._stand.conclude(top)
-        self._crown, self._curve = crown, Curve(start, slopes)
+        start = self._stand.conclude(8 * top)
+        self._crown, self._curve = crown, Curve(start, slopes, is_guess=True)
         self._begin(start)
         self._is_fresh = True
         return None

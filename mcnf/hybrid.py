@@ -15,7 +15,7 @@ from mcnf.limits import Run
 from mcnf.plans import Core, Cut, Plan
 
 # Shares of the effort that trees are about to take. These stages have one thread, and trees have all.
-_CUT_SHARE = 0.12
+_CUT_SHARE = 0.08
 _CIRCUIT_SHARE = 0.08
 
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
@@ -38,7 +38,7 @@ class Hybrid:
         literals = core.clauses.num_literals
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
         self._cutting = _CUTTING * literals * min(max(neighbours / 12, 1), 10)
-        self._cut_price = self._cutting / _CUT_SHARE
+        self._cut_price = 5 * self._cutting
         self._circuit_price = 300_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
         self._width = 0  # of the latest cut
         self._crowding = 16.0  # its entries, over size * 2**width / width**2
@@ -84,7 +84,7 @@ class Hybrid:
         return None
 
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
-        run, old, share = self._run, plan.factors, _CUT_SHARE / (1 if self._width else 4)
+        run, old, share = self._run, plan.factors, _CUT_SHARE / (1 if self._width else 2)
         self._cut_price = max(self._cut_price, 2 * foreseen)
         cut = self._choose_cut(max(share * foreseen, self._cutting / 2), int(min(_POOR_CUT * self._all_roots, 0.9 * old.num_roots)))
         if cut is None:

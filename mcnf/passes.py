@@ -15,7 +15,7 @@ LEAP = 12.0  # the growth that is allowed if it reaches the target
 _WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
 _WAVE = 0.5  # of the rows that are left
-_MARGIN = 0.02
+_MARGIN = 0.025  # of the effort; to fall short costs much more
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
 
@@ -70,8 +70,8 @@ class Pass:
         while pending and not self._stand.run.watch.reason:
             before, reached = reached, self._reached(np.concatenate(pending), untouchable, target)
             curve.add(grown._replace(width=untouchable + max(reached - before, 0) / self._share(rows)))
-            margin = 1 - _MARGIN * curve.slopes.narrowing / math.sqrt(len(pending))
-            allowed = untouchable + margin * max(target - reached, 0) / self._share(np.concatenate(pending))
+            goal = target * (1 - _MARGIN * curve.slopes.narrowing / curve.slopes.swelling)
+            allowed = untouchable + max(goal - reached, 0) / self._share(np.concatenate(pending))
             if allowed >= self.start.width:
                 break
             aim = min(max(curve.at_width(allowed), most), least)
