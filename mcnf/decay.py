@@ -23,8 +23,8 @@ _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 
 # The size of a crown is the effort of a pass on whole trees that has its shape.
 _LINKS_A_ROOT = 300
-_WORTH_CROWNS = 1200  # ticks a link, on whole trees
-_LEAST_CROWN = 200_000
+_WORTH_CROWNS = 2500  # ticks a link, on whole trees
+_LEAST_CROWN = 600_000
 _FULL_CROWN = 2500  # ticks a link; its bundles are then nearly full
 _WELL_FILLED = 12  # lanes
 _CROWN_BYTES = 60  # for each tick, at worst
@@ -99,7 +99,7 @@ class Factors:
         crown = self._wanted_crown(min(needed, room))
         # Wide buds make the scout's measure poor, just where a little width costs much effort.
         is_unsure = self._is_fresh and current.start.width < 3 * target < 4 * scouted.width
-        if crown and (is_near or scouted.effort >= crown * (2 if current.is_scouted else 1 / 5)):
+        if crown and (is_near or scouted.effort >= crown * (2 if current.is_scouted else 1 / 4)):
             self._plant(crown, needed)
         elif is_near and not is_unsure:
             self._begin(current.finish(target))
@@ -125,7 +125,7 @@ class Factors:
         if not isinstance(self._stand, Undergrowth):
             crown = max(3.5 * math.sqrt(needed * links), needed / 150, _LEAST_CROWN)
             crown = min(crown, max(_FULL_CROWN * links, 1e7), most)
-            pays = needed > max(_WORTH_CROWNS * links, 10 * crown) and crown >= min(100 * links, 10 * _LEAST_CROWN)
+            pays = needed > max(_WORTH_CROWNS * links, 10 * crown) and crown >= min(100 * links, 3 * _LEAST_CROWN)
             return crown if pays and self._may_plant else 0
         if self._pass.scouted.threshold < self._stand.bottom or self._stand.bare_width > self.width / 2:
             return min(4 * self._crown, self._pass.scouted.effort / 2)
@@ -137,6 +137,9 @@ class Factors:
         if isinstance(old, Undergrowth):
             crown = max(crown, 2 * self._crown)
             bottom = min(self._curve.at_effort(4 * LEAP * self._pass.scouted.effort).threshold, old.bottom / 100)
+            for _ in range(4):
+                if self.plain.last.effort < crown / 2:
+                    self.plain.add(trees.probe(self.plain.at_effort(min(crown, 8 * self.plain.last.effort))))
         else:
             bottom = self.plain.at_effort(min(4 * needed, 2000 * crown)).threshold
             crown = max(crown, min(self._pass.start.effort, needed / 5))

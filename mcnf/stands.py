@@ -107,6 +107,16 @@ class Trees(Stand):
         self.meet(rows, results)
         return results[:, Column.EFFORT]
 
+    def probe(self, aim: Sample) -> Sample:
+        """What a pass would give, from trees that are picked in proportion to their efforts."""
+        shares = self.efforts / self.efforts.sum() + 1 / len(self.all)
+        chances = np.minimum(shares * len(self.all) / 16, 1)
+        rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
+        expected = np.minimum(aim.effort, self.run.work_left / 32) * shares[rows]
+        results = self.grower.grow(self.roots[rows], np.full(len(rows), aim.threshold), 16 * expected, expected)
+        width, effort = (float(np.sum(x / chances[rows])) for x in (loss_widths(results), results[:, Column.EFFORT]))
+        return Sample(aim.threshold, width, max(effort, 1))
+
     def width_without(self, rows: AnyArray) -> float:
         return float(np.delete(self.widths, rows).sum())
 
