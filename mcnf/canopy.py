@@ -2,19 +2,51 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 import numpy as np
 
 from mcnf._core.buds import Bundles
 from mcnf._core.crown import Column, Crown
+from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.growth import Grower, unknown_rows
+from mcnf.limits import Run
 from mcnf.workshop import BundleJob, Workshop
 
+# The *size* of a crown is the effort of whole trees that have its shape.
+_LINKS_A_ROOT = 300
+_WORTH_CROWNS = 2500  # ticks a link, on whole trees
+_LEAST_CROWN = 600_000
+_LARGE_CROWN = 1e7
+_SPARSE_CROWN = 60  # ticks a link; below it few buds share a bundle
+_FULL_CROWN = 2500  # ticks a link; its bundles are then nearly full
+_CROWN_BYTES = 60  # for each tick, at worst
 _RETRACING = 1000  # ticks a bundle
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
+
+
+def links_in_reach(forest: Forest, roots: float) -> float:
+    """About how many links the trees of some roots spread their work over."""
+    return min(_LINKS_A_ROOT * roots, forest.clauses.num_literals) + 1
+
+
+def largest_crown(links: float, run: Run) -> float:
+    return min(max(_FULL_CROWN * links, _LARGE_CROWN), run.memory_limit / _CROWN_BYTES, run.work_left / 40)
+
+
+def best_crown(effort: float, links: float, run: Run) -> float:
+    """The size of crown that saves the most of an effort on whole trees, or 0 if none would."""
+    crown = min(max(3.5 * math.sqrt(effort * links), effort / 150, _LEAST_CROWN), largest_crown(links, run))
+    pays = effort > max(_WORTH_CROWNS * links, 10 * crown) and crown >= _SPARSE_CROWN * links
+    return crown if pays else 0
+
+
+def effort_with_crowns(effort: float, links: float) -> float:
+    """What an effort on whole trees comes down to."""
+    return min(effort, effort / 8 + 30 * math.sqrt(effort * links))
 
 
 class Canopy:
@@ -25,6 +57,7 @@ class Canopy:
             return workshop.builder.plant(roots[rows], thresholds[rows], budgets[rows], meter, opening=opening)
 
         forest, self._grower, self._groups = grower.forest, grower, grower.cut_for_threads(expected)
+        budgets = np.minimum(budgets, grower.run.memory_limit / 8 * budgets / max(budgets.sum(), 1))
         planted = grower.on_threads([partial(plant, rows) for rows in self._groups])
         self._crowns, self.efforts = [crown for crown, _ in planted], np.zeros(len(roots))
         for rows, (_, efforts) in zip(self._groups, planted, strict=True):

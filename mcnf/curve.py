@@ -18,8 +18,11 @@ class Sample(NamedTuple):
 class Slopes(NamedTuple):
     """Width goes as threshold**narrowing, and effort as threshold**-swelling."""
 
-    narrowing: float = 0.4
-    swelling: float = 0.7
+    narrowing: float
+    swelling: float
+
+
+USUAL = Slopes(0.4, 0.7)
 
 
 def _log(value: float) -> float:

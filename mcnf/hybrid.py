@@ -25,6 +25,7 @@ _TICKS_A_STATE = 40
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
 _SMALL_CORE = 400  # variables; it may be wide and still have few states
 _FEW_CUTS = 16  # then the whole core may be within reach
+_WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
 
 
@@ -86,7 +87,7 @@ class Hybrid:
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
         run, old, share = self._run, plan.factors, _CUT_SHARE / (1 if self._width else 2)
         self._cut_price = max(self._cut_price, 2 * foreseen)
-        cut = self._choose_cut(max(share * foreseen, self._cutting / 2), int(min(_POOR_CUT * self._all_roots, 0.9 * old.num_roots)))
+        cut = self._choose_cut(max(share * foreseen, self._cutting / 2), int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots)))
         if cut is None:
             return None
         if len(cut.cutset) <= _FEW_CUTS:

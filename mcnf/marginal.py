@@ -20,6 +20,7 @@ from mcnf._core.meter import Stopped
 from mcnf._core.priors import as_floats
 from mcnf._core.simplify import components, drop_subsumed
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, frozen, ints
+from mcnf.canopy import Canopy, best_crown, links_in_reach
 from mcnf.enclosure import STEP_ERROR
 from mcnf.errors import ConvergenceWarning, FormulaError
 from mcnf.exact import circuit_for
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _TINY = 2.0**-960
+_BUNDLES_A_CROWN = 40  # in effort; one root's crown has one thread
 _ORDERING = 100  # ticks a literal
 
 
@@ -101,6 +103,7 @@ class _Search:
         self._monotone, self._positions, self._tolerance, self._run = monotone, positions, tolerance, run
         self._chances, self._flipped = monotone.priors().chances, monotone.flipped[positions]
         self.lower, self.upper = np.zeros(len(positions)), np.ones(len(positions))
+        self._opening = self._step = 1.0  # how far above the thresholds crowns end, and how those last fell
         self._settle(np.flatnonzero(monotone.clauses.degrees()[positions] == 0), self._chances, STEP_ERROR)
         fixed = monotone.is_fixed[positions]
         self.lower[fixed] = self.upper[fixed] = ~self._flipped[fixed]
@@ -127,24 +130,43 @@ class _Search:
         if may_compile and not price and self._try_circuit(clauses, 400_000):
             return self._finish()
         grower = Grower(run.call(Forest, *run.call(gather_cliques, clauses), self._chances, ints([])), run)
-        thresholds, effort = np.full(count, 1e-4), np.full(count, 1000.0)
+        thresholds, efforts = np.full(count, 1e-4), np.full(count, 1000.0)
         with reporter(run) as show:
             while len(rows := self.wide[thresholds[self.wide] > 1e-40]):
                 run.check()
-                expected = 4 * effort[rows]
+                expected = 4 * efforts[rows]
                 if may_compile and (budget := expected.sum()) > price:
                     price = 4 * budget
                     if self._try_circuit(clauses, budget):
                         break
                 budgets = np.minimum(8 * expected, run.work_left * expected / expected.sum())
-                results = grower.grow(self._positions[rows], thresholds[rows], budgets, expected)
+                results = self._grow(grower, self._positions[rows], thresholds[rows], budgets, expected)
                 self._absorb(rows, results[:, Column.Q_LO], results[:, Column.Q_HI])
-                effort[rows] = np.maximum(results[:, Column.EFFORT], 1000)
+                efforts[rows] = np.maximum(results[:, Column.EFFORT], 1000)
                 widths = np.maximum((self.upper - self.lower)[rows], _TINY)
                 steps = np.clip(0.7 * np.minimum(self._tolerance / widths, 1) ** 2.5, 1 / 20, 1 / 2)
-                thresholds[rows] *= np.where(effort[rows] > budgets, 1, steps)
+                self._step = float(np.exp(np.log(steps).mean()))
+                thresholds[rows] *= np.where(efforts[rows] > budgets, 1, steps)
                 show(f"{len(self.wide)} left, widest {widths.max():.3g}")
         return self._finish()
+
+    def _grow(self, grower: Grower, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats) -> Floats:
+        """Once trees are large, their crowns stay as they are until their bundles have outgrown them."""
+        run = self._run
+        if not best_crown(4 * float(expected.sum()), links_in_reach(grower.forest, len(roots)), run):
+            self._opening = 1
+            return grower.grow(roots, thresholds, budgets, expected)
+        self._opening /= self._step
+        canopy = Canopy(grower, roots, thresholds, budgets, expected, self._opening)
+        bundles = np.arange(len(canopy.bundles))
+        shares = canopy.bundles.widths(ints(bundles)) ** 0.7 + _TINY
+        shares = (shares / shares.sum() + 1 / max(len(shares), 1)) / 2
+        opened = canopy.open(bundles, 1, min(budgets.sum(), run.work_left) * shares, expected.sum() * shares).sum()
+        planted, results = max(canopy.efforts.sum(), 1), canopy.results()
+        if opened > _BUNDLES_A_CROWN * planted and planted < run.memory_limit / 100:
+            self._opening = max(self._opening / 8, 1)
+        results[:, Column.EFFORT] *= 1 + opened / planted
+        return results
 
     def _finish(self) -> None:
         if len(self.wide):

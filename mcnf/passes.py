@@ -16,16 +16,17 @@ _WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows fur
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
 _WAVE = 0.5  # of the rows that are left
 _MARGIN = 0.025  # of the effort; to fall short costs much more
+_WORTH_SCOUTING = 10_000  # ticks
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
 
 class Pass:
     """`start` is the state of the whole stand. All that is measured goes on the curve, scaled to the whole."""
 
-    def __init__(self, stand: Stand, curve: Curve, start: Sample, worth_scouting: bool) -> None:
-        self._stand, self._curve, self.start = stand, curve, start
+    def __init__(self, stand: Stand, curve: Curve, start: Sample, is_first: bool = True) -> None:
+        self.stand, self.curve, self.start, self.is_first = stand, curve, start, is_first
         self._widths, self._efforts = stand.widths.copy(), stand.efforts.copy()
-        self.is_scouted = worth_scouting and stand.alike >= _ENOUGH_ALIKE
+        self.is_scouted = start.effort > _WORTH_SCOUTING and stand.alike >= _ENOUGH_ALIKE
         strata = stand.strata() if self.is_scouted else []
         self._scout, *self._rest = [strata[n] for n in _STRATA] if strata else [stand.all]
         self.scouted, self.stalled = start, False
@@ -35,39 +36,39 @@ class Pass:
 
     def _regrow(self, rows: AnyArray, aim: Sample) -> Sample:
         before = max(float(self._efforts[rows].sum()), 1) / max(float(self._efforts.sum()), 1)
-        growth = aim.effort * before / max(float(self._stand.efforts[rows].sum()), 1)
+        growth = aim.effort * before / max(float(self.stand.efforts[rows].sum()), 1)
         threshold = aim.threshold
-        if not self._stand.regrow(rows, threshold, growth):
-            threshold *= max(growth, 1) ** (0.6 / self._curve.slopes.swelling)  # the step was too long
-        width = float(self._stand.widths[rows].sum()) / self._share(rows) / max(float(self._widths.sum()), 1e-300)
-        return Sample(threshold, width * self.start.width, max(float(self._stand.efforts[rows].sum()), 1) / before)
+        if not self.stand.regrow(rows, threshold, growth):
+            threshold *= max(growth, 1) ** (0.6 / self.curve.slopes.swelling)  # the step was too long
+        width = float(self.stand.widths[rows].sum()) / self._share(rows) / max(float(self._widths.sum()), 1e-300)
+        return Sample(threshold, width * self.start.width, max(float(self.stand.efforts[rows].sum()), 1) / before)
 
     def scout(self, target: float, most_effort: float) -> None:
-        """Aim just past the target if it is within a leap, or else leave a whole leap for later."""
+        """Aim at the target if it is within a leap, or else leave a whole leap for later."""
         last = self.scouted
-        needed = self._curve.at_width(target).effort / last.effort * (0.8 if self.is_scouted else 1.3)
+        needed = self.curve.at_width(target).effort / last.effort * (0.8 if self.is_scouted else 1.3)
         growth = max(needed, 1.6) if needed <= LEAP else min(max(2 * needed / LEAP, 2), 2 * _STEP if self.is_scouted else _STEP)
-        aim = self._curve.at_effort(min(growth * last.effort, most_effort))
+        aim = self.curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
         threshold = max(min(aim.threshold, last.threshold / 1.2, last.width / last.effort), 1e-305)
         self.scouted = self._regrow(self._scout, aim._replace(threshold=threshold))
         self.stalled = self.scouted.effort < 1.15 * last.effort  # on a stair, with a steep step to come
-        self._curve.add(self.scouted)
+        self.curve.add(self.scouted)
 
-    def follow(self, aim: Sample) -> Sample:
-        """Bring all rows up to one threshold."""
-        if self._rest:
-            self._regrow(self._stand.all, aim)
+    def follow(self, aim: Sample) -> Pass:
+        """Bring all rows up to one threshold, and return the next pass."""
+        if self._rest or aim is not self.scouted:
+            self._regrow(self.stand.all, aim)
         return self._conclude(aim.threshold)
 
-    def finish(self, target: float) -> Sample:
+    def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""
-        curve, pending, rows, grown = self._curve, self._rest, self._scout, self.scouted
+        curve, pending, rows, grown = self.curve, self._rest, self._scout, self.scouted
         least = curve.at_effort(_WORTH_REGROWING * self.start.effort)
         most = min(curve.at_effort(_STEP * grown.effort), least)
-        reached = untouchable = self._stand.width_without(self._stand.all)
+        reached = untouchable = self.stand.width_without(self.stand.all)
         log_lowering = self._share(rows) * math.log(self.start.threshold / grown.threshold)
-        while pending and not self._stand.run.watch.reason:
+        while pending and not self.stand.run.watch.reason:
             before, reached = reached, self._reached(np.concatenate(pending), untouchable, target)
             curve.add(grown._replace(width=untouchable + max(reached - before, 0) / self._share(rows)))
             goal = target * (1 - _MARGIN * curve.slopes.narrowing / curve.slopes.swelling)
@@ -85,10 +86,10 @@ class Pass:
     def _reached(self, pending: AnyArray, untouchable: float, target: float) -> float:
         """The width without the pending rows: as a difference, unless they would swamp it."""
         if 3 * target < self.start.width:
-            return self._stand.width_without(pending)
-        return self._stand.width_without(pending[:0]) - self._share(pending) * (self.start.width - untouchable)
+            return self.stand.width_without(pending)
+        return self.stand.width_without(pending[:0]) - self._share(pending) * (self.start.width - untouchable)
 
-    def _conclude(self, threshold: float) -> Sample:
-        whole = self._stand.conclude(threshold)
-        self._curve.add(whole)
-        return whole
+    def _conclude(self, threshold: float) -> Pass:
+        whole = self.stand.conclude(threshold)
+        self.curve.add(whole)
+        return Pass(self.stand, self.curve, whole, is_first=False)

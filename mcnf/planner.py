@@ -24,6 +24,7 @@ _SMALL_FORMULA = 4000  # literals and variables together
 _CHEAP = 400_000  # ticks: next to nothing
 _ALWAYS_EXACT = 32  # variables
 _HORIZON = 100  # the planner looks no further than this many times the last pass
+_MOMENT = 5e9  # ticks; beyond this it stakes little more than it has spent, since the clock may stop it
 _LAST_RESORT = 1e10  # ticks for exact work once trees are limited by rounding
 
 
@@ -68,7 +69,7 @@ class Planner:
             target = max(wanted(known, plan.settled.error), 0) / max(plan.settled.sensitivity(factors.loss), 1e-300)
             target = min(target * (1 - 1e-9), factors.width * 0.999)
             if not factors.is_exhausted:
-                foreseen = min(factors.forecast(target), _HORIZON * factors.horizon)
+                foreseen = min(factors.forecast(target), _HORIZON * factors.horizon, max(_MOMENT, 6 * self._run.work))
             elif hybrid and target and foreseen < _LAST_RESORT:
                 foreseen = 4 * (foreseen + self._run.work)
             else:

@@ -127,18 +127,19 @@ class Trees(Stand):
 class Undergrowth(Stand):
     """The bundles under crowns that are opened down to `top`, and that bud down to `bottom`."""
 
-    def __init__(self, trees: Trees, top: float, bottom: float, budgets: Floats) -> None:
-        self._trees, self.top, self.bottom = trees, top, bottom
+    def __init__(self, trees: Trees, top: float, bottom: float, budget: float) -> None:
+        self._trees, self.bottom = trees, bottom
+        shares = trees.efforts / trees.efforts.sum() + trees.widths / max(trees.widths.sum(), 1e-300)
+        budgets = budget * (0.45 * shares + 0.1 / len(shares))
         thresholds = np.full(len(budgets), bottom)
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
-        self._unit = bottom
-        widths = self._unit * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
+        widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
         super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run)
         self.bare_width = self.canopy.width_without(self.all)  # which no bundle can narrow
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
         efforts = self.canopy.open(rows, self.bottom / threshold, budgets, expected)
-        self.widths[rows] = self._unit * self.canopy.bundles.widths(ints(rows))
+        self.widths[rows] = self.bottom * self.canopy.bundles.widths(ints(rows))
         return efforts
 
     def width_without(self, rows: AnyArray) -> float:
