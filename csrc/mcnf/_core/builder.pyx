@@ -1,18 +1,20 @@
 """Grows trees from their roots."""
 
 cimport cython
+from libc.math cimport INFINITY
 from libcpp.utility cimport move
 from libcpp.vector cimport vector
 
 from mcnf._core.buds cimport Buds
 from mcnf._core.clauses cimport as_array
 from mcnf._core.crown cimport EFFORT, Crown, harvest
+from mcnf._core.fetch cimport ALL_STEPS, OWN_STEPS, fetch
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.pins cimport Mark, here
 from mcnf._core.schedule cimport Outlook, Schedule
 from mcnf._core.tile cimport clear, collapse, sweep
-from mcnf._core.types cimport prefetch, ticks
+from mcnf._core.types cimport ticks
 from mcnf._core.unfolded cimport Unfolded
 from mcnf._core.walk cimport TILE_SIZE, Frame, Walk, consider, descend, open_node, prepare, push_frame, spend
 
@@ -59,13 +61,14 @@ cdef class Builder:
         cdef double[:, ::1] rows = results
         cdef const double[:, ::1] priors = self.forest.priors
         cdef Walk* walk = &self.walk
-        cdef int grown = 0, swept = 0
+        cdef int grown = 0, swept = 0, steps
         cdef ticks start
         with nogil:
             while grown < roots.shape[0] and not meter.halted:
-                if grown + 2 < roots.shape[0]:
-                    prefetch(walk.pins.sites + roots[grown + 2])
-                    prefetch(walk.pins.links + walk.pins.sites[roots[grown + 1]].first)
+                if walk.pins.outgrows_cache and grown % 4 == 0:
+                    walk.pins.peeled = 0  # the roots have different turns
+                    steps = ALL_STEPS if thresholds[grown] < INFINITY else OWN_STEPS
+                    fetch(&walk.pins, &roots[grown], min(4, roots.shape[0] - grown), 0, steps)
                 start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[grown], 1e18)
                 self.grow(roots[grown], thresholds[grown], schedule, meter)
                 rows[grown, <int>EFFORT] = meter.spent - start

@@ -80,29 +80,6 @@ cdef inline int survey(Pins* pins, Option* option, bint clique, bint overlaps) n
     return effort
 
 
-cdef inline void fetch_ahead(const Pins* pins, const Option* options, int count) noexcept nogil:
-    """Ask for what the surveys will read, one step of indirection at a time, so that the misses overlap."""
-    cdef const Span* span
-    cdef const Site* site
-    cdef int step, i, e, link
-    for step in range(4):
-        for i in range(min(count, 16)):
-            span = &pins.spans[options[i].link]
-            if step == 0:
-                prefetch(pins.ring + span.start)
-            for e in range(span.start, min(span.stop, span.start + 8) if step else 0):
-                site = &pins.sites[pins.ring[e]]
-                if step == 1:
-                    prefetch(site)
-                    prefetch(pins.variables + pins.ring[e])
-                elif step == 2:
-                    prefetch(pins.links + site.first)
-                    prefetch(pins.links + site.last - 1)
-                else:
-                    for link in range(site.first, min(site.last, site.first + 8)):
-                        prefetch(pins.gates + pins.links[link].gate)
-
-
 cdef inline bint lighter(const Option& a, const Option& b) noexcept nogil:
     if a.gain != b.gain:
         return a.gain < b.gain
@@ -171,8 +148,6 @@ cdef inline Outlook look_ahead(
     leverage = leverage * free
     for i in range(outlook.count):
         options[i].gain = total(leverage * options[i].p.hi)
-    if pins.outgrows_cache and total(leverage) > bar:
-        fetch_ahead(pins, options, outlook.count)
     if site.tangled:
         sort_options(options, outlook.count)
         pin(pins, x)

@@ -4,6 +4,7 @@ from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
 from mcnf._core.buds cimport MAX_STEPS, Bud, Nursery
+from mcnf._core.fetch cimport fetch_children
 from mcnf._core.forest cimport Forest, Span
 from mcnf._core.influence cimport after_sibling, before_children, leverage_of, look_ahead
 from mcnf._core.meter cimport Meter, exhausted
@@ -126,6 +127,8 @@ cdef inline int open_node(Walk* walk, Frame* frame, const Outlook* outlook, Mark
         walk.dropped.push_back(walk.pins.trail[cell].name - walk.pins.gates)
     if LANES > 1:  # F is 0 in lanes where the variable is forced
         frame.f.lo = frame.f.hi = outlook.free
+    if walk.pins.outgrows_cache:
+        fetch_children(&walk.pins, frame.option, frame.end, walk.schedule.opening)
     frame.stake, frame.before = outlook.stake, before
     pin(&walk.pins, frame.variable)
     return 0
