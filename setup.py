@@ -1,4 +1,4 @@
-"""Builds each Cython module under csrc/. MCNF_CHECKED=1 adds bounds checks and sanitizers."""
+"""Builds each Cython module under csrc/. MCNF_CHECKED=address,undefined adds bounds checks and those sanitizers."""
 
 import os
 import sysconfig
@@ -7,7 +7,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-CHECKED = os.environ.get("MCNF_CHECKED") == "1"
+CHECKED = os.environ.get("MCNF_CHECKED")
 SOURCES = Path("csrc")
 SHARED = sorted(str(path) for suffix in ("pxd", "h") for path in SOURCES.rglob(f"*.{suffix}"))
 
@@ -18,18 +18,18 @@ FLAGS = [
     "-fno-trapping-math",
     "-fno-wrapv",
     "-fvisibility=hidden",
-    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
     "-Wno-psabi",
     "-Wno-unused-function",
 ]
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
-FLAGS += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else ["-O3", "-g0"]
+ALWAYS_INLINE = "-DCYTHON_INLINE=inline __attribute__((always_inline))"  # lanes must stay in registers
+SANITIZERS = [f"-fsanitize={CHECKED}", "-fno-sanitize-recover=all"] if CHECKED else []
+FLAGS += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else ["-O3", "-g0", ALWAYS_INLINE]
 
 BUILD = "build/checked" if CHECKED else "build/release"
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": CHECKED,
-    "initializedcheck": CHECKED,
+    "boundscheck": bool(CHECKED),
+    "initializedcheck": bool(CHECKED),
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
@@ -64,6 +64,8 @@ def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = N
 modules = translate(sorted(SOURCES.rglob("*.pyx")))
 for name, flags in INSTRUCTION_SETS.items():
     for lanes in (16, 32):
-        modules += translate([SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}_{lanes}", [*flags, f"-DMCNF_LANES={lanes}"])
+        modules += translate(
+            [SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}_{lanes}", [*flags, f"-DMCNF_LANES={lanes}"]
+        )
 
 setup(ext_modules=modules, options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}})

@@ -50,6 +50,8 @@ def effort_with_crowns(effort: float, links: float) -> float:
 
 
 class Canopy:
+    """Gates are opened if their gain is `opening` times the root's threshold, and else bud if it is above it."""
+
     def __init__(
         self, grower: Grower, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats, opening: float
     ) -> None:
@@ -70,10 +72,10 @@ class Canopy:
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:
         """Open some bundles as if the thresholds were `scale` times lower. Returns their efforts."""
         chosen, efforts = ints(chosen), np.zeros(len(chosen))
-        widths = self.bundles.lanes(chosen) if self._fits_lanes else np.ones(len(chosen), int)
+        suited = self.bundles.lanes(chosen) if self._fits_lanes else np.ones(len(chosen), int)
         jobs, groups = [], []
         for lanes in (32, 16, 1):
-            rows = np.flatnonzero(widths == lanes)
+            rows = np.flatnonzero(suited == lanes)
             for part in self._grower.cut(expected[rows]):
                 groups.append(rows[part])
                 jobs.append(BundleJob(self.bundles, chosen[rows[part]], budgets[rows[part]], scale, lanes))

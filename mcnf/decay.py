@@ -31,7 +31,12 @@ class Factors:
     """
 
     def __init__(
-        self, forest: Forest, run: Run, threshold: float = math.inf, budget: float = math.inf, slopes: Slopes = USUAL
+        self,
+        forest: Forest,
+        run: Run,
+        threshold: float = math.inf,
+        budget: float = math.inf,
+        slopes: Slopes = USUAL,
     ) -> None:
         self._forest, self._run, self.num_roots = forest, run, len(forest.order)
         self._trees = trees = Trees(Grower(forest, run))
@@ -82,7 +87,9 @@ class Factors:
             raise Stopped("work_limit")
         scouted, needed = current.scouted, current.curve.at_width(target).effort
         is_ahead = scouted is not current.start
-        is_near = is_ahead and (scouted.width <= target or (needed <= _NEAR * scouted.effort and not current.stalled))
+        is_near = is_ahead and (
+            scouted.width <= target or (needed <= _NEAR * scouted.effort and not current.stalled)
+        )
         # Unopened buds make the scout's measure poor, just where a little width costs much effort.
         is_unsure = bool(self._crown) and current.is_first and current.start.width < 3 * target < 4 * scouted.width
         crown = self._wanted_crown(min(needed, room))
@@ -116,7 +123,9 @@ class Factors:
             return best_crown(needed, self._links, self._run) if self._may_plant else 0
         if scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
             return min(4 * self._crown, scouted.effort / 4)
-        crown = min(min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN, largest_crown(4 * self._links, self._run))
+        crown = min(
+            min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN, largest_crown(4 * self._links, self._run)
+        )
         return crown if crown > (3 if stand.canopy.fill < _WELL_FILLED else 12) * self._crown else 0
 
     def _plant(self, crown: float, needed: float) -> None:

@@ -26,6 +26,7 @@ _MAX_WIDTH = 200
 _RIVAL = 8  # an order is raced if its estimate is within this factor of the best
 _OPTIMISM = 64  # how far, at most, an estimate is expected to exceed the effort
 _BITS_SQUARED_A_TICK = 1000  # in reducing a fraction
+_USABLE_MEMORY = 0.75  # the allocator keeps some of what is freed
 _MANY_PRIVATE = 256
 
 
@@ -60,9 +61,10 @@ def _compile_best(clauses: Clauses, orders: list[Ints], run: Run, budget: float)
 
     What the meters allow is shared out, and an order that runs out of memory leaves its part to the others.
     """
+    memory = _USABLE_MEMORY * run.memory_limit
     meters = [run.meter(min(budget, run.work_left / len(orders))) for _ in orders]
     for meter in meters:
-        meter.memory = run.memory_limit / len(orders)
+        meter.memory = memory / len(orders)
 
     def advance(_: int, compiler: Compiler) -> Circuit | Stopped | None:
         try:
@@ -82,8 +84,8 @@ def _compile_best(clauses: Clauses, orders: list[Ints], run: Run, budget: float)
             before, rivals = len(rivals), [r for r, o in zip(rivals, outcomes, strict=True) if o is None]
             if not rivals:
                 raise Stopped(*outcomes[0].args)  # type: ignore[union-attr]
-            for rival in rivals if run.memory_limit < math.inf else ():
-                rival.meter.memory += run.memory_limit * (1 / len(rivals) - 1 / before)
+            for rival in rivals if memory < math.inf else ():
+                rival.meter.memory += memory * (1 / len(rivals) - 1 / before)
             milestone *= 1.3
     finally:
         run.work += sum(meter.spent for meter in meters)

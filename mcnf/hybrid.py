@@ -14,10 +14,7 @@ from mcnf.exact import chances_by_circuit
 from mcnf.limits import Run
 from mcnf.plans import Core, Cut, Plan
 
-# Shares of the effort that trees are about to take. These stages have one thread, and trees have all.
-_CUT_SHARE = 0.08
-_CIRCUIT_SHARE = 0.08
-
+_SHARE = 0.08  # of the effort that trees are about to take; they have every thread, and exact work has one
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_AN_ENTRY = 0.25
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
@@ -40,7 +37,7 @@ class Hybrid:
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
         self._cutting = _CUTTING * literals * min(max(neighbours / 12, 1), 10)
         self._cut_price = 5 * self._cutting
-        self._circuit_price = 300_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
+        self._circuit_price = 300_000 / _SHARE if self._size <= _SMALL_CORE else math.inf
         self._width = 0  # of the latest cut
         self._crowding = 16.0  # its entries, over size * 2**width / width**2
 
@@ -58,7 +55,7 @@ class Hybrid:
 
     def _try_circuit(self, foreseen: float) -> Enclosure:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
-        budget = min(_CIRCUIT_SHARE * foreseen, most)
+        budget = min(_SHARE * foreseen, most)
         self._circuit_price = 3 * foreseen if budget < most else math.inf
         most_states = None if self._size <= _SMALL_CORE else 2 * budget / _TICKS_A_STATE
         chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, most_states)
@@ -85,9 +82,10 @@ class Hybrid:
         return None
 
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
-        run, old, share = self._run, plan.factors, _CUT_SHARE / (1 if self._width else 2)
+        run, old, share = self._run, plan.factors, _SHARE / (1 if self._width else 2)
         self._cut_price = max(self._cut_price, 2 * foreseen)
-        cut = self._choose_cut(max(share * foreseen, self._cutting / 2), int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots)))
+        max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
+        cut = self._choose_cut(max(share * foreseen, self._cutting / 2), max_size)
         if cut is None:
             return None
         if len(cut.cutset) <= _FEW_CUTS:
@@ -101,5 +99,5 @@ class Hybrid:
         if factors.plain.at_width(rival.width).effort > 0.8 * rival.effort:
             self._cut_price *= 4
             return None
-        self._cut_price = 4 * max(self._cutting, self._table_effort(self._width)) / _CUT_SHARE
+        self._cut_price = 4 * max(self._cutting, self._table_effort(self._width)) / _SHARE
         return Plan(factors, self._core.settled(remainder))

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcnf._core.crown import Column
 from mcnf._core.clauses import Clauses
 from mcnf._core.cliques import gather_cliques
+from mcnf._core.crown import Column
 from mcnf._core.evaluate import posteriors
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped

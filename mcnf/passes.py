@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from operator import itemgetter
 
 import numpy as np
 
@@ -27,8 +28,9 @@ class Pass:
         self.stand, self.curve, self.start, self.is_first = stand, curve, start, is_first
         self._widths, self._efforts = stand.widths.copy(), stand.efforts.copy()
         self.is_scouted = start.effort > _WORTH_SCOUTING and stand.alike >= _ENOUGH_ALIKE
-        strata = stand.strata() if self.is_scouted else []
-        self._scout, *self._rest = [strata[n] for n in _STRATA] if strata else [stand.all]
+        parts = list(itemgetter(*_STRATA)(stand.strata())) if self.is_scouted else [stand.all]
+        self._scout: AnyArray = parts[0]
+        self._rest: list[AnyArray] = parts[1:]
         self.scouted, self.stalled = start, False
 
     def _share(self, rows: AnyArray) -> float:
@@ -46,8 +48,9 @@ class Pass:
     def scout(self, target: float, most_effort: float) -> None:
         """Aim at the target if it is within a leap, or else leave a whole leap for later."""
         last = self.scouted
-        needed = self.curve.at_width(target).effort / last.effort * (0.8 if self.is_scouted else 1.3)
-        growth = max(needed, 1.6) if needed <= LEAP else min(max(2 * needed / LEAP, 2), 2 * _STEP if self.is_scouted else _STEP)
+        step, margin = (2 * _STEP, 0.8) if self.is_scouted else (_STEP, 1.3)  # waves can make up a shortfall
+        needed = self.curve.at_width(target).effort / last.effort * margin
+        growth = max(needed, 1.6) if needed <= LEAP else min(2 * needed / LEAP, step)
         aim = self.curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
         threshold = max(min(aim.threshold, last.threshold / 1.2, last.width / last.effort), 1e-305)
@@ -64,8 +67,8 @@ class Pass:
     def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""
         curve, pending, rows, grown = self.curve, self._rest, self._scout, self.scouted
-        least = curve.at_effort(_WORTH_REGROWING * self.start.effort)
-        most = min(curve.at_effort(_STEP * grown.effort), least)
+        highest = curve.at_effort(_WORTH_REGROWING * self.start.effort)  # samples compare by threshold
+        lowest = min(curve.at_effort(_STEP * grown.effort), highest)
         reached = untouchable = self.stand.width_without(self.stand.all)
         log_lowering = self._share(rows) * math.log(self.start.threshold / grown.threshold)
         while pending and not self.stand.run.watch.reason:
@@ -75,7 +78,7 @@ class Pass:
             allowed = untouchable + max(goal - reached, 0) / self._share(np.concatenate(pending))
             if allowed >= self.start.width:
                 break
-            aim = min(max(curve.at_width(allowed), most), least)
+            aim = min(max(curve.at_width(allowed), lowest), highest)
             enough = (self.start.width - allowed) / max(self.start.width - aim.width, 1e-300)
             count = math.ceil(len(pending) * min(enough, _WAVE))
             rows, pending = np.sort(np.concatenate(pending[:count])), pending[count:]

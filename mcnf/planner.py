@@ -62,14 +62,17 @@ class Planner:
         plan, known, foreseen = core.trees_alone(), Enclosure(), 0.0
         hybrid = None if method == "decay" else Hybrid(core, plan.factors.num_roots, self._run)
         while True:
-            known = known.meet(plan.enclosure)
-            yield known
+            before, known = known, known.meet(plan.enclosure)
+            if known != before:
+                yield known
             self._run.check()
             factors = plan.factors
             target = max(wanted(known, plan.settled.error), 0) / max(plan.settled.sensitivity(factors.loss), 1e-300)
             target = min(target * (1 - 1e-9), factors.width * 0.999)
             if not factors.is_exhausted:
-                foreseen = min(factors.forecast(target), _HORIZON * factors.horizon, max(_MOMENT, 6 * self._run.work))
+                foreseen = min(
+                    factors.forecast(target), _HORIZON * factors.horizon, max(_MOMENT, 6 * self._run.work)
+                )
             elif hybrid and target and foreseen < _LAST_RESORT:
                 foreseen = 4 * (foreseen + self._run.work)
             else:

@@ -114,7 +114,9 @@ class Trees(Stand):
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
         expected = np.minimum(aim.effort, self.run.work_left / 32) * shares[rows]
         results = self.grower.grow(self.roots[rows], np.full(len(rows), aim.threshold), 16 * expected, expected)
-        width, effort = (float(np.sum(x / chances[rows])) for x in (loss_widths(results), results[:, Column.EFFORT]))
+        width, effort = (
+            float(np.sum(x / chances[rows])) for x in (loss_widths(results), results[:, Column.EFFORT])
+        )
         return Sample(aim.threshold, width, max(effort, 1))
 
     def width_without(self, rows: AnyArray) -> float:

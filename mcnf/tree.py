@@ -84,7 +84,9 @@ class ComputationTree:
         self.ratio = float(self.ratios[0])
 
     def _read_arrays(self, dropped: Ints) -> None:
-        variables, rows_end, gates, children_end = zip(*map(self._tile.level, range(self._tile.num_levels)), strict=True)
+        variables, rows_end, gates, children_end = zip(
+            *map(self._tile.level, range(self._tile.num_levels)), strict=True
+        )
         self.level_offsets = frozen(offsets([len(level) for level in variables]))
         self.variables, self.row_clauses = frozen(np.concatenate(variables)), frozen(np.concatenate(gates))
         self.node_offsets = frozen(offsets(np.concatenate([np.diff(ends, prepend=0) for ends in rows_end])))

@@ -8,6 +8,8 @@ import atheris
 from oracles import assert_encloses
 
 with atheris.instrument_imports(include=["mcnf"]):
+    from stages import bundled_losses, log_chance, tabled_enclosure
+
     import mcnf
     from mcnf.formats import FORMATS
     from mcnf.problems import PROBLEMS
@@ -39,6 +41,12 @@ def count_anything(choice, data):
     exact = mcnf.count(formula, epsilon=0).exact
     assert_encloses(mcnf.count(formula, method="decay", epsilon=1e-9, work_limit=choice**2 * 10), exact)
     assert_encloses(mcnf.count(formula, depth=choice % 4, work_limit=1e6), exact)
+    if clauses and min(map(len, map(set, clauses))) > 1:
+        truth, ((_, loss), _) = log_chance(formula), bundled_losses(formula, 1e-9, 10.0 ** (choice % 7), 3e4)
+        assert loss.lo - 1e-9 <= -truth <= loss.hi + 1e-9
+        if choice % 2 == 0 and len(set().union(*clauses)) <= 16:
+            holds = tabled_enclosure(formula).log_holds
+            assert holds.lo - 1e-9 <= truth <= holds.hi + 1e-9
 
 
 def try_bytes(data):

@@ -65,7 +65,7 @@ def test_the_hybrid_encloses_the_exact_count(seed):
     assert items[-1].converged
 
 
-def test_remembered_subtrees_keep_the_bounds_true():
+def test_crowns_keep_the_bounds_true():
     clauses = regular(130, 2, 3)
     bounds = mcnf.count(clauses, method="decay", epsilon=3e-4)
     assert bounds.converged
@@ -80,7 +80,7 @@ def test_any_number_of_threads_gives_the_same_bits(clauses, limit):
 
 
 def test_every_instruction_set_gives_the_same_bits(each_instruction_set):
-    results = each_instruction_set(lambda: timeless(mcnf.count(regular(300, 3, 4), work_limit=1e7)))
+    results = each_instruction_set(lambda: timeless(mcnf.count(regular(300, 3, 4), work_limit=1e8)))
     assert len(set(results)) == 1
 
 

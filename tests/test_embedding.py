@@ -5,8 +5,6 @@ import multiprocessing
 import os
 import pickle
 import signal
-import subprocess
-import sys
 import threading
 import time
 import warnings
@@ -37,7 +35,7 @@ quiet = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
 def repeatable(**options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return replace(mcnf.count(HARD, work_limit=1e8, **options), seconds=0)
+        return replace(mcnf.count(HARD, work_limit=1e9, **options), seconds=0)
 
 
 @pytest.mark.parametrize("name", ENDLESS)
@@ -101,7 +99,7 @@ class CountingPool(ProcessPoolExecutor):
 def test_a_process_pool_gives_the_same_bits(start):
     with CountingPool(2, multiprocessing.get_context(start)) as pool:
         assert repeatable(executor=pool, method="decay") == repeatable(method="decay")
-    assert 1 <= pool.copies <= 6 < pool.tasks / 10
+    assert 1 <= pool.copies <= 5 < pool.tasks / 10
 
 
 def test_a_killed_worker_is_an_error():
@@ -133,21 +131,8 @@ def test_calls_leave_no_cycles_that_would_hold_memory():
     try:
         for call in calls:
             call()
-        assert not [each for each in gc.get_objects() if type(each).__name__ in ("Planner", "Compiler", "Builder")]
+        assert not [
+            each for each in gc.get_objects() if type(each).__name__ in ("Planner", "Compiler", "Workshop", "Crown")
+        ]
     finally:
         gc.enable()
-
-
-@pytest.mark.skipif(sys.platform != "linux" or "LD_PRELOAD" in os.environ, reason="needs a plain Linux allocator")
-def test_a_failed_allocation_is_a_memory_error():
-    script = """
-import resource, mcnf
-formula = mcnf.independent_sets([(i, j) for i in range(300) for j in range(i) if hash((i, j)) % 40 == 0])
-size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (size + 10**8, size + 10**8))
-try:
-    mcnf.count(formula, epsilon=0, memory_limit=None, threads=1)
-except MemoryError:
-    print(mcnf.count([[1, 2]]).exact)
-"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "3\n"

@@ -6,8 +6,10 @@ import io
 import lzma
 import os
 import zlib
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, AnyStr, TypeAlias
 
 import numpy as np
 from xopen import xopen
@@ -20,6 +22,7 @@ from mcnf.limits import MAX_FILE_BYTES
 Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | IO[str]"
 
 _CHUNK = 2**22
+_USUAL_SWELLING = 30  # of compressed text
 
 
 def read_text(source: Source) -> str:
@@ -27,33 +30,37 @@ def read_text(source: Source) -> str:
     if isinstance(source, (str, os.PathLike)):
         with open(source, "rb") as file:
             return read_text(file)
-    if isinstance(source.read(0), str):
-        return io.StringIO(_read_within_limit(source).removeprefix("\ufeff"), newline=None).read()
-    data = io.BytesIO()
-    while data.write(source.read(_CHUNK)):  # type: ignore[arg-type]
-        _check_length(data.tell())
-    data.seek(0)
-    try:
-        with xopen(data, "rt", threads=0, encoding="utf-8-sig", errors="backslashreplace") as text:
-            return _read_within_limit(text)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise ParseError(f"the compressed data is damaged: {error}") from None
+    stream: IO[Any] = source
+    if isinstance(stream.read(0), str):
+        text = io.StringIO("".join(_chunks(stream)).removeprefix("\ufeff"), newline=None).read()
+    else:
+        text = _decode(b"".join(_chunks(stream)))
+    if "\0" in text:
+        raise ParseError("expected UTF-8 text, found a NUL byte; is the file binary or UTF-16?")
+    return text
 
 
-def _check_length(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise ParseError(f"the input is longer than the limit of {MAX_FILE_BYTES:,} bytes")
-
-
-def _read_within_limit(stream: IO[Any]) -> str:
-    chunks: list[str] = []
+def _chunks(stream: IO[AnyStr]) -> Iterator[AnyStr]:
     size = 0
     while chunk := stream.read(_CHUNK):
-        if "\0" in chunk:
-            raise ParseError("expected UTF-8 text, found a NUL byte; is the file binary or UTF-16?")
-        size += len(chunk) if chunk.isascii() else len(chunk.encode())
-        _check_length(size)
-        chunks.append(chunk)
+        size += len(chunk.encode()) if isinstance(chunk, str) and not chunk.isascii() else len(chunk)
+        if size > MAX_FILE_BYTES:
+            raise ParseError(f"the input is longer than the limit of {MAX_FILE_BYTES:,} bytes")
+        yield chunk
+
+
+def _decode(data: bytes) -> str:
+    """Text that swells suspiciously is measured before any more of it is kept."""
+    chunks = []
+    try:
+        with xopen(io.BytesIO(data), "rt", threads=0, encoding="utf-8-sig", errors="backslashreplace") as text:
+            for chunk in _chunks(text):
+                chunks.append(chunk)
+                if len(chunks) == 2 + _USUAL_SWELLING * len(data) // _CHUNK:
+                    with xopen(io.BytesIO(data), "rb", threads=0) as stream:
+                        deque(_chunks(stream), maxlen=0)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise ParseError(f"the compressed data is damaged: {error}") from None
     return "".join(chunks)
 
 

@@ -63,6 +63,7 @@ cdef class Builder:
         cdef Walk* walk = &self.walk
         cdef int grown = 0, swept = 0, steps
         cdef ticks start
+        cdef bint is_last
         with nogil:
             while grown < roots.shape[0] and not meter.halted:
                 if walk.pins.outgrows_cache and grown % 4 == 0:
@@ -73,7 +74,8 @@ cdef class Builder:
                 self.grow(roots[grown], thresholds[grown], schedule, meter)
                 rows[grown, <int>EFFORT] = meter.spent - start
                 grown += 1
-                if not walk.nursery and (walk.tile.size > walk.tile_size or grown == roots.shape[0] or meter.halted):
+                is_last = grown == roots.shape[0] or meter.halted
+                if not walk.nursery and (is_last or walk.tile.size > walk.tile_size):
                     harvest(&walk.tile, priors, rows, swept)
                     collapse(&walk.tile, 0, False)
                     swept = grown

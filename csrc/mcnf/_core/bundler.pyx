@@ -103,8 +103,8 @@ cdef class Bundler:
     def bound(self, Bundles bundles, const int[::1] chosen, const double[::1] budgets, double scale, Meter meter):
         """Bounds for each bud, and the effort, of the bundles that were started in time. Stakes are scaled."""
         bounds, efforts = np.empty((chosen.shape[0], BUNDLE, 2)), np.empty(chosen.shape[0])
-        cdef double[:, :, ::1] bounds_view = bounds
-        cdef double[::1] efforts_view = efforts
+        cdef double[:, :, ::1] found = bounds
+        cdef double[::1] spent = efforts
         cdef int done = 0, first, count, i
         cdef ticks start
         with nogil:
@@ -116,8 +116,8 @@ cdef class Bundler:
                     prefetch(bundles.buds[first + i])
                 i = 0
                 while i < count:
-                    self.open(&bundles.buds[first + i], min(count - i, LANES), scale, meter, &bounds_view[done, i, 0])
+                    self.open(&bundles.buds[first + i], min(count - i, LANES), scale, meter, &found[done, i, 0])
                     i += LANES
-                efforts_view[done] = meter.spent - start
+                spent[done] = meter.spent - start
                 done += 1
         return bounds[:done], efforts[:done]

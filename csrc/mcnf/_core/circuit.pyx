@@ -10,29 +10,14 @@ from libcpp.algorithm cimport inplace_merge, sort
 from mcnf._core.clauses cimport Clauses
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.outline cimport Outline, Tail, is_subset
-from mcnf._core.types cimport prefetch, ticks, trailing_zeros, word
+from mcnf._core.states cimport BATCH, Interner, Slot, Table, lay_out, number_states, set_bit
+from mcnf._core.types cimport ticks, trailing_zeros, word
 
 cdef enum:
-    BATCH = 512                # states between two looks at the meter
     MAX_COMPARISONS = 1 << 22  # at one node; past it, subsumed tails stay
     MAX_COMPARED_LENGTH = 256
     MAX_STATES = 1 << 29
     KEPT_CAPACITY = 1 << 12    # a larger buffer is freed after use
-
-ctypedef struct Slot:
-    int tail
-    int bit
-
-ctypedef struct Table:
-    vector[Slot] slots  # by rising tail
-    vector[word] keys   # `words` for each state
-    int words
-    size_t states
-
-ctypedef struct Piece:  # one word of a parent's key, and where its child's bits go
-    int source
-    int target
-    word mask
 
 # Rows of `masks`. Each tail that a 0 can add has two more: its supersets, then its subsets.
 cdef enum:
@@ -48,10 +33,6 @@ cdef enum:
 
 cdef inline bint lower_tail(const Slot& a, const Slot& b) noexcept nogil:
     return a.tail < b.tail
-
-
-cdef inline void set_bit(word* mask, int bit) noexcept nogil:
-    mask[bit >> 6] |= 1ULL << (bit & 63)
 
 
 @cython.final
@@ -70,17 +51,13 @@ cdef class Compiler:
     cdef vector[Table] pending  # a stack of `height` tables, for nodes whose parents are done
     cdef size_t height
     cdef Table table            # of the node at hand
-    cdef int words              # of its keys once its variable is set
+    cdef Interner interner
     cdef vector[word] masks
     cdef vector[Slot] headed
     cdef vector[int] rest_bit   # by the bit of a headed slot
     cdef vector[int] pair_row   # by the bit of a rest
     cdef vector[int] bit_of     # by tail, at the node at hand; otherwise -1
     cdef vector[int] rests
-    cdef vector[word] outcomes  # for each state, its keys after 0 and after 1
-    cdef vector[Piece] pieces
-    cdef vector[word] projected
-    cdef vector[half_word] index
 
     def __init__(self, Clauses clauses, const int[::1] order, Meter meter):
         self.outline, self.meter, self.circuit = Outline(clauses, order, meter), meter, Circuit()
@@ -100,7 +77,7 @@ cdef class Compiler:
         return None if self.undecided else self.circuit
 
     cdef inline word* row(self, int number) noexcept nogil:
-        return &self.masks[<size_t>number * self.words]
+        return &self.masks[<size_t>number * self.interner.words]
 
     cdef Table* push_table(self) except NULL nogil:
         self.height += 1
@@ -143,8 +120,8 @@ cdef class Compiler:
                 self.rests.push_back(tails[t].rest)
                 if self.bit_of[tails[t].rest] < 0:
                     slots.push_back(Slot(tails[t].rest, -1))
-        self.words = max(self.table.words, <int>(slots.size() + 63) // 64)
-        self.masks.assign(FIRST_PAIR * self.words, 0)
+        self.interner.words = max(self.table.words, <int>(slots.size() + 63) // 64)
+        self.masks.assign(FIRST_PAIR * self.interner.words, 0)
         for t in range(<int>kept):
             set_bit(self.row(USED), slots[0][t].bit)
         for t in range(<int>kept, <int>slots.size()):
@@ -154,8 +131,8 @@ cdef class Compiler:
             bit += 1
         sort(slots.begin() + kept, slots.end(), lower_tail)
         inplace_merge(slots.begin(), slots.begin() + kept, slots.end(), lower_tail)
-        self.rest_bit.resize(64 * self.words)
-        self.pair_row.resize(64 * self.words)
+        self.rest_bit.resize(64 * self.interner.words)
+        self.pair_row.resize(64 * self.interner.words)
         for slot in self.headed:
             rest = tails[slot.tail].rest
             set_bit(self.row(HEADED if rest else UNIT), slot.bit)
@@ -178,7 +155,7 @@ cdef class Compiler:
             if tails[t].is_clause:
                 bit = self.bit_of[tails[t].rest]
                 set_bit(self.row(ADDED), bit)
-                for w in range(self.words if self.pair_row[bit] != NOTHING else 0):
+                for w in range(self.interner.words if self.pair_row[bit] != NOTHING else 0):
                     self.row(COVERED)[w] |= self.row(self.pair_row[bit])[w]
         for slot in self.table.slots:
             self.bit_of[slot.tail] = -1
@@ -186,10 +163,10 @@ cdef class Compiler:
 
     cdef int compare(self, int rest) except -1 nogil:
         cdef const Tail* tails = self.outline.tails.data()
-        cdef int pair = self.masks.size() // self.words, bit = self.bit_of[rest], small, big
+        cdef int pair = self.masks.size() // self.interner.words, bit = self.bit_of[rest], small, big
         cdef Slot slot
         self.pair_row[bit] = pair
-        self.masks.resize(self.masks.size() + 2 * self.words)
+        self.masks.resize(self.masks.size() + 2 * self.interner.words)
         for slot in self.table.slots:
             small, big = rest, slot.tail
             if tails[small].length > tails[big].length:
@@ -216,7 +193,7 @@ cdef class Compiler:
         cdef size_t s
         cdef int w, u, bit
         for s in range(begin, end):
-            key, zero = &self.table.keys[s * old_words], &self.outcomes[2 * s * words]
+            key, zero = &self.table.keys[s * old_words], &self.interner.outcomes[2 * s * words]
             one, blocked = zero + words, 0
             for w in range(words):
                 bits = key[w] if w < old_words else 0
@@ -248,79 +225,6 @@ cdef class Compiler:
                     effort += words
         return effort + 4 * words * (end - begin)
 
-    cdef int lay_out(self, Table* child, size_t begin, size_t end) except -1 nogil:
-        """Give some slots to a child. Words that it does not use go, and words that fit together merge."""
-        cdef word taken = 0
-        cdef size_t i
-        cdef Slot slot
-        cdef Piece* piece
-        self.pieces.clear()
-        for i in range(begin, end):
-            slot = self.table.slots[i]
-            if self.projected[slot.bit >> 6] == 0:
-                self.pieces.push_back(Piece(slot.bit >> 6, 0, 0))
-            set_bit(self.projected.data(), slot.bit)
-        for i in range(self.pieces.size()):
-            piece = &self.pieces[i]
-            piece.mask = self.projected[piece.source]
-            if taken & piece.mask:
-                child.words, taken = child.words + 1, 0
-            taken |= piece.mask
-            self.projected[piece.source] = piece.target = child.words - 1
-        for i in range(begin, end):
-            slot = self.table.slots[i]
-            child.slots.push_back(Slot(slot.tail, 64 * self.projected[slot.bit >> 6] + (slot.bit & 63)))
-        for i in range(self.pieces.size()):
-            self.projected[self.pieces[i].source] = 0
-        return 0
-
-    cdef inline void intern(
-        self, Table* child, size_t begin, size_t end, const half_word* blocked, half_word* moves, int shift,
-        int words,
-    ) noexcept nogil:
-        """Number the child's states. Whole keys are compared; the hash only says where to look first."""
-        cdef half_word[2 * BATCH] home
-        cdef half_word[2 * BATCH] outcome
-        cdef half_word* index = self.index.data()
-        cdef word* keys = child.keys.data()
-        cdef word* staged = keys + child.states * words  # a new key moves down, over those already dealt with
-        cdef const word* source
-        cdef word* key
-        cdef word digest, differs
-        cdef size_t i, at, states = child.states, mask = self.index.size() - 1, count = 0
-        cdef Piece piece
-        cdef int w
-        for i in range(begin, end):
-            moves[i] = blocked[i] if i & 1 == 0 else 0
-            outcome[count] = i
-            count += moves[i] != BLOCKED
-        for i in range(count):
-            key, source, digest = staged + i * words, &self.outcomes[<size_t>outcome[i] * self.words], 0
-            for w in range(words):
-                key[w] = 0
-            for piece in self.pieces:
-                key[piece.target if words > 1 else 0] |= source[piece.source] & piece.mask
-            for w in range(words):
-                digest = (digest ^ digest >> 32 ^ key[w] ^ key[w] >> 29) * 0x9E3779B97F4A7C15ULL
-            home[i] = digest >> shift
-            prefetch(index + home[i])
-        for i in range(count):
-            key, at = staged + i * words, home[i]
-            while index[at] != BLOCKED:
-                differs = 0
-                for w in range(words):
-                    differs |= keys[<size_t>index[at] * words + w] ^ key[w]
-                if not differs:
-                    break
-                at = (at + 1) & mask
-            else:
-                index[at] = states
-                for w in range(words):
-                    keys[states * words + w] = key[w]
-                states += 1
-            moves[outcome[i]] = index[at]
-        child.states = states
-
     cdef int descend(self, size_t begin, size_t end, Decision* decision, int j) except -1 nogil:
         """Push the table of the child that owns some of the slots."""
         cdef Table* child = self.push_table()
@@ -329,28 +233,28 @@ cdef class Compiler:
         cdef half_word* blocked = decision.moves.data()
         cdef half_word* moves = blocked + j * outcomes
         cdef int bits = 1
-        self.lay_out(child, begin, end)
+        lay_out(&self.interner, &self.table, child, begin, end)
         while <size_t>1 << bits < 2 * most:
             bits += 1
         cdef double scratch = 4.0 * (<size_t>1 << bits) + 8.0 * child.words * most
         self.meter.claim(scratch)
-        self.index.clear()
-        self.index.reserve(<size_t>1 << bits)
-        while self.index.size() < <size_t>1 << bits:
-            charge(self.meter, self.index.size() // 1024)
-            self.index.resize(min(self.index.size() + (1 << 20), <size_t>1 << bits), BLOCKED)
+        self.interner.index.clear()
+        self.interner.index.reserve(<size_t>1 << bits)
+        while self.interner.index.size() < <size_t>1 << bits:
+            charge(self.meter, self.interner.index.size() // 1024)
+            self.interner.index.resize(min(self.interner.index.size() + (1 << 20), <size_t>1 << bits), BLOCKED)
         child.keys.reserve((most + min(outcomes, <size_t>(2 * BATCH))) * child.words)
         while stop < outcomes:
             i, stop = stop, min(stop + 2 * BATCH, outcomes)
-            charge(self.meter, (stop - i) * (2 + 2 * child.words + self.pieces.size()))
+            charge(self.meter, (stop - i) * (2 + 2 * child.words + self.interner.pieces.size()))
             decision.moves.resize(max(decision.moves.size(), j * outcomes + stop))
             child.keys.resize((child.states + stop - i) * child.words)
             if child.words == 1:
-                self.intern(child, i, stop, blocked, moves, 64 - bits, 1)
+                number_states(&self.interner, child, i, stop, blocked, moves, 64 - bits, 1)
             elif child.words == 2:
-                self.intern(child, i, stop, blocked, moves, 64 - bits, 2)
+                number_states(&self.interner, child, i, stop, blocked, moves, 64 - bits, 2)
             else:
-                self.intern(child, i, stop, blocked, moves, 64 - bits, child.words)
+                number_states(&self.interner, child, i, stop, blocked, moves, 64 - bits, child.words)
         return self.meter.claim(8.0 * child.words * child.states - scratch)
 
     cdef int decide(self, int v, Decision* decision) except -1 nogil:
@@ -365,24 +269,24 @@ cdef class Compiler:
             child -= self.outline.size[child]
         states = self.table.states
         decision.variable, decision.children, decision.states = self.outline.variable[v], children.size(), states
-        cdef double scratch = 16.0 * states * self.words
+        cdef double scratch = 16.0 * states * self.interner.words
         self.meter.claim(scratch + 8.0 * states * max(decision.children, 1) + (1e30 if states > MAX_STATES else 0))
         # Memory is reserved at once but touched batch by batch, so that the meter can stop the work.
         decision.moves.reserve(2 * states * max(decision.children, 1))
-        self.outcomes.clear()
-        self.outcomes.reserve(2 * states * self.words)
-        self.projected.resize(self.words)
+        self.interner.outcomes.clear()
+        self.interner.outcomes.reserve(2 * states * self.interner.words)
+        self.interner.projected.resize(self.interner.words)
         cdef half_word* moves = decision.moves.data()
         while stop < states:
             s, stop = stop, min(stop + BATCH, states)
             decision.moves.resize(2 * stop)
-            self.outcomes.resize(2 * stop * self.words)
-            if self.words == 1:
+            self.interner.outcomes.resize(2 * stop * self.interner.words)
+            if self.interner.words == 1:
                 charge(self.meter, self.branch(s, stop, moves, 1, 1))
-            elif self.words == self.table.words == 2:
+            elif self.interner.words == self.table.words == 2:
                 charge(self.meter, self.branch(s, stop, moves, 2, 2))
             else:
-                charge(self.meter, self.branch(s, stop, moves, self.words, self.table.words))
+                charge(self.meter, self.branch(s, stop, moves, self.interner.words, self.table.words))
         for j in range(decision.children):
             child = children[decision.children - 1 - j]
             while end < self.table.slots.size() and self.table.slots[end].tail < self.outline.first_tail[child + 1]:

@@ -1,7 +1,7 @@
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.types cimport prefetch
+from mcnf._core.types cimport byte, prefetch
 
 
 @cython.final
@@ -15,6 +15,7 @@ cdef class Clauses:
     cdef vector[int] occurrences  # ascending for each variable
 
     cdef int end_clause(self) except -1 nogil
+    cdef int add_all_but(self, Clauses source, const vector[byte]& left_out) except -1 nogil
     cdef int seal(self) except -1 nogil
 
 

@@ -24,6 +24,16 @@ cdef class Clauses:
         self.num_clauses += 1
         return 0
 
+    cdef int add_all_but(self, Clauses source, const vector[byte]& left_out) except -1 nogil:
+        cdef int c, e
+        for c in range(source.num_clauses):
+            if not left_out[c]:
+                for e in range(source.start[c], source.start[c + 1]):
+                    self.members.push_back(source.members[e])
+                self.start.push_back(self.members.size())
+                self.num_clauses += 1
+        return 0
+
     cdef int seal(self) except -1 nogil:
         cdef int c, e, x
         self.first.resize(self.num_vars + 1)
@@ -71,17 +81,13 @@ cdef class Clauses:
         """The clauses that remain once the given variables are set to 1."""
         cdef Clauses rest = Clauses(self.num_vars)
         cdef vector[byte] satisfied
-        cdef int c, e, i
+        cdef int e, i
         with nogil:
             satisfied.resize(self.num_clauses)
             for i in range(variables.shape[0]):
                 for e in range(self.first[variables[i]], self.first[variables[i] + 1]):
                     satisfied[self.occurrences[e]] = True
-            for c in range(self.num_clauses):
-                if not satisfied[c]:
-                    for e in range(self.start[c], self.start[c + 1]):
-                        rest.members.push_back(self.members[e])
-                    rest.end_clause()
+            rest.add_all_but(self, satisfied)
             rest.seal()
         return rest
 

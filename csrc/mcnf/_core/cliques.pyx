@@ -89,7 +89,7 @@ def gather_cliques(Clauses clauses, Meter meter):
     cdef Cover cover = Cover()
     cdef Clauses gates = Clauses(clauses.num_vars)
     cdef ticks enough = meter.spent + EFFORT_PER_LITERAL * clauses.members.size()
-    cdef int c, e, x, count = 0
+    cdef int c, x, count = 0
     cover.clauses, cover.meter = clauses, meter
     with nogil:
         cover.covered.resize(clauses.num_clauses)
@@ -101,10 +101,6 @@ def gather_cliques(Clauses clauses, Meter meter):
                 cover.search(x, gates)
         count = gates.num_clauses
         if count:
-            for c in range(clauses.num_clauses):
-                if not cover.covered[c]:
-                    for e in range(clauses.start[c], clauses.start[c + 1]):
-                        gates.members.push_back(clauses.members[e])
-                    gates.end_clause()
+            gates.add_all_but(clauses, cover.covered)
             gates.seal()
     return gates if count else clauses, count

@@ -39,8 +39,22 @@ cdef class Cutter:
     cdef vector[Variable] variables
     cdef unsigned stamp
     cdef vector[int] changed
-    cdef Buckets narrow         # variables that may be eliminated, by the fill that they would add
+    cdef Buckets narrow         # variables that may be eliminated, by their neighbours outside their largest region
     cdef Buckets wide           # the others, by falling number of neighbours
+
+    cdef int load(self) except -1 nogil:
+        cdef int c
+        allot(self.borders, 4 * self.clauses.members.size())
+        self.borders.assign(self.clauses.members.begin(), self.clauses.members.end())
+        allot(self.regions, self.clauses.num_clauses)
+        for c in range(self.clauses.num_clauses):
+            charge(self.meter, 4)
+            self.regions.push_back(Region(c, arity(self.clauses, c), self.clauses.start[c]))
+        self.deleted.resize(self.clauses.num_clauses)
+        self.variables.resize(self.clauses.num_vars)
+        self.narrow.versions.resize(self.clauses.num_vars)
+        self.wide.versions.resize(self.clauses.num_vars)
+        return 0
 
     cdef inline int region_of(self, int c) noexcept nogil:
         cdef Region* regions = self.regions.data()
@@ -71,7 +85,8 @@ cdef class Cutter:
                 continue
             latest = self.region_of(c)
             region = &self.regions[latest]
-            border, largest, effort = &self.borders[region.border], max(largest, region.size - 1), effort + 4 + region.size
+            border, largest = &self.borders[region.border], max(largest, region.size - 1)
+            effort += 4 + region.size
             for i in range(region.size):
                 count += variables[border[i]].mark != self.stamp
                 variables[border[i]].mark = self.stamp
@@ -121,6 +136,8 @@ cdef class Cutter:
 
     cdef bint is_attached(self, int x, int region) noexcept nogil:
         cdef int e, c
+        if self.variables[x].gone or degree(self.clauses, x) > HUB_DEGREE:
+            return False
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             c = self.clauses.occurrences[e]
             if not self.deleted[c] and self.region_of(c) == region:
@@ -142,7 +159,7 @@ cdef class Cutter:
             self.touch(region)
             charge(self.meter, 16 * region.size)
             for i in reversed(range(region.size)):
-                if self.variables[border[i]].gone or degree(self.clauses, border[i]) <= HUB_DEGREE and not self.is_attached(border[i], region.merged_into):
+                if not self.is_attached(border[i], region.merged_into):
                     region.size -= 1
                     border[i] = border[region.size]
         return 0
@@ -155,18 +172,10 @@ def choose_cutset(Clauses clauses, int max_width, size_t max_size, Meter meter):
     """
     cdef Cutter cutter = Cutter()
     cdef vector[int] cutset, order, widths
-    cdef int c, x
+    cdef int x
     cutter.clauses, cutter.meter, cutter.max_width = clauses, meter, max_width
     with nogil:
-        allot(cutter.borders, 4 * clauses.members.size())
-        cutter.borders.assign(clauses.members.begin(), clauses.members.end())
-        allot(cutter.regions, clauses.num_clauses)
-        for c in range(clauses.num_clauses):
-            cutter.regions.push_back(Region(c, arity(clauses, c), clauses.start[c]))
-        cutter.deleted.resize(clauses.num_clauses)
-        cutter.variables.resize(clauses.num_vars)
-        cutter.narrow.versions.resize(clauses.num_vars)
-        cutter.wide.versions.resize(clauses.num_vars)
+        cutter.load()
         for x in range(clauses.num_vars):
             if degree(clauses, x) > HUB_DEGREE:
                 cutset.push_back(x)

@@ -7,8 +7,8 @@ from mcnf._core.schedule cimport Option
 from mcnf._core.types cimport prefetch
 
 cdef enum:
-    BATCH = 12   # variables
-    FEW = 8      # links of a variable, or members of a gate
+    BATCH = 12  # variables
+    FEW = 8     # links of a variable, or members of a gate
     OWN_STEPS = 3
     ALL_STEPS = 7
 
@@ -55,7 +55,9 @@ cdef inline void fetch(const Pins* pins, const int* variables, int count, int be
                 fetch_around(pins, variables[i], step - (OWN_STEPS - 1))
 
 
-cdef inline void fetch_children(const Pins* pins, const Option* option, const Option* end, double bar) noexcept nogil:
+cdef inline void fetch_children(
+    const Pins* pins, const Option* option, const Option* end, double bar
+) noexcept nogil:
     cdef int[BATCH] children
     cdef int i, count = 0
     while option != end:

@@ -20,7 +20,7 @@ cdef extern from *:
 
 cdef int MAX_COMPARED_ARITY = 32
 cdef int MAX_CLEAR_ARITY = 256  # its FLOAT_STEPs must not lift SURE to FORCING
-cdef int FEW_LINKS = 8
+cdef int QUICKLY_SORTED = 8
 cdef int AHEAD = 4
 
 
@@ -184,7 +184,7 @@ cdef class Forest:
         cdef Span* spans = self.spans.data() + site.first
         cdef int i, j, count = site.last - site.first
         cdef vector[pair[Link, Span]] both
-        if count <= FEW_LINKS:
+        if count <= QUICKLY_SORTED:
             for i in range(1, count):
                 j = i
                 while j and links[j].turn >= links[j - 1].turn:

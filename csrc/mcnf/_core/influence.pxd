@@ -106,7 +106,9 @@ cdef inline void sort_options(Option* options, int count) noexcept nogil:
             swap(option.link, option[1].link)
 
 
-cdef inline int list_options(const Pins* pins, const Site* site, int entry, Option* options, Real* free) noexcept nogil:
+cdef inline int list_options(
+    const Pins* pins, const Site* site, int entry, Option* options, Real* free
+) noexcept nogil:
     """Returns their number. `free` becomes 0 in lanes where the variable is known to be forced."""
     cdef const Link* link
     cdef Option* option = options

@@ -51,11 +51,7 @@ def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
                 dropped[other] = contains(clauses, other, c)
                 count += dropped[other]
         if count:
-            for c in range(clauses.num_clauses):
-                if not dropped[c]:
-                    for e in range(clauses.start[c], clauses.start[c + 1]):
-                        kept.members.push_back(clauses.members[e])
-                    kept.end_clause()
+            kept.add_all_but(clauses, dropped)
             kept.seal()
     return kept if count else clauses
 

@@ -76,7 +76,8 @@ cdef inline int prepare(Walk* walk, Forest forest, size_t changes, size_t option
     pins.start, pins.members = forest.clauses.start.data(), forest.clauses.members.data()
     pins.num_cliques, pins.outgrows_cache = forest.num_cliques, forest.links.size() > CACHED_LINKS
     pins.gates, pins.variables = walk.names.data(), walk.names.data() + forest.clauses.num_clauses
-    pins.cells, pins.trail, pins.height, pins.path = walk.cells.data(), walk.trail.data(), FIRST_FREE, walk.path.data()
+    pins.cells, pins.trail, pins.path = walk.cells.data(), walk.trail.data(), walk.path.data()
+    pins.height = FIRST_FREE
     pins.cells[<int>GONE], pins.cells[<int>UNTOUCHED] = 0, 1
     walk.tile.sites, walk.tile.num_cliques, walk.tile_size = pins.sites, pins.num_cliques, TILE_SIZE
     walk.frames.resize(1)
@@ -106,7 +107,9 @@ cdef inline Outlook consider(Walk* walk, int x, const Frame* parent, int depth, 
     return look_ahead(&walk.pins, x, parent.option.gate if parent else -1, options, leverage, walk.schedule.bar)
 
 
-cdef inline Frame* push_frame(Walk* walk, int level, int x, int depth, Option* options, int count) except NULL nogil:
+cdef inline Frame* push_frame(
+    Walk* walk, int level, int x, int depth, Option* options, int count
+) except NULL nogil:
     if <size_t>level == walk.frames.size():
         walk.frames.resize(level + 1)
     if <size_t>level + 2 == walk.tile.levels.size():

@@ -1,0 +1,47 @@
+"""Drives single stages of the planner, for the tests and the fuzzer."""
+
+import math
+
+import numpy as np
+
+import mcnf
+from mcnf._core.crown import Column
+from mcnf._core.simplify import drop_subsumed
+from mcnf._core.tables import chance_by_tables
+from mcnf.arrays import ints
+from mcnf.canopy import Canopy
+from mcnf.enclosure import Settled, Span
+from mcnf.growth import Grower
+from mcnf.limits import Run
+from mcnf.plans import Core, Peeling
+
+
+def prepared(formula):
+    run, monotone = Run(), formula._monotone
+    return Core(run.call(drop_subsumed, monotone.clauses, False), monotone.priors(), run), run
+
+
+def log_chance(formula):
+    """From the exact count, for a formula without unit clauses."""
+    count = mcnf.count(formula, epsilon=0).exact
+    return math.log(count.numerator) - math.log(count.denominator) - formula._monotone.priors().log_total
+
+
+def bundled_losses(formula, threshold, opening=3000, budget=3e5):
+    """Bounds on -ln S before and after the bundles are opened, and the numbers of lanes that were used."""
+    run, clauses = Run(), formula._monotone.clauses
+    forest = run.call(Peeling(clauses, formula._monotone.priors().chances).forest, clauses.used())
+    each = np.ones(len(forest.order))
+    canopy = Canopy(Grower(forest, run), forest.order, threshold * each, budget * each, 1e4 * each, opening)
+    bundles = ints(np.arange(len(canopy.bundles)))
+    lanes, before = set(canopy.bundles.lanes(bundles).tolist()), canopy.results()
+    canopy.open(bundles, 1, np.full(len(bundles), budget / 100), np.full(len(bundles), 1e3))
+    columns = [rows[:, [Column.LOSS_LO, Column.LOSS_HI]].sum(axis=0) for rows in (before, canopy.results())]
+    return [Span(*ends).widened(1e-11) for ends in columns], lanes
+
+
+def tabled_enclosure(formula):
+    run, monotone = Run(), formula._monotone
+    priors, clauses = monotone.priors(), monotone.clauses
+    chance = run.call(chance_by_tables, clauses, clauses.used(), priors.chances)
+    return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))

@@ -1,0 +1,69 @@
+"""Stages that the planner reaches only on large jobs, run directly on formulas with known answers."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from generators import grid, mixed
+from oracles import brute_count
+from stages import bundled_losses, log_chance, prepared, tabled_enclosure
+
+import mcnf
+from mcnf._core.meter import Stopped
+
+
+def weighted(seed):
+    clauses, weights = mixed(seed)
+    return mcnf.Formula(clauses, num_vars=40, weights=weights)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_bundles_narrow_the_crowns_around_the_exact_count(seed):
+    formula = weighted(seed)
+    (wide, narrow), _ = bundled_losses(formula, 1e-10)
+    assert wide.lo <= narrow.lo <= -log_chance(formula) <= narrow.hi <= wide.hi
+
+
+@pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets, mcnf.matchings])
+def test_lanes_give_the_same_bits_everywhere(problem, each_instruction_set):
+    formula = problem(grid(7, [(0, 1), (1, 0), (1, 1)][: 2 + (problem is mcnf.independent_sets)]))
+    results = each_instruction_set(lambda: bundled_losses(formula, 1e-9, opening=300, budget=1e7))
+    (wide, narrow), lanes = results[0]
+    assert lanes >= {16, 32}
+    assert narrow.lo <= -log_chance(formula) <= narrow.hi
+    assert narrow.width < wide.width / 3
+    assert all(result == results[0] for result in results)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("chance", [Fraction(1, 2), Fraction(9, 10), Fraction(1, 10**4), Fraction(1, 10**40)])
+def test_tables_give_both_chances_with_relative_accuracy(seed, chance):
+    clauses = [sorted({x % 12 + 1 for x in clause}) for clause in mixed(seed)[0][:20]]
+    weights = {sign * x: chance if sign < 0 else 1 - chance for x in range(1, 13) for sign in (1, -1)}
+    holds = brute_count(clauses, 12, weights)
+    enclosure = tabled_enclosure(mcnf.Formula(clauses, num_vars=12, weights=weights))
+    for span, value in (enclosure.log_holds, holds), (enclosure.log_fails, 1 - holds):
+        assert span.lo <= math.log(value.numerator) - math.log(value.denominator) + 1e-12 <= span.hi + 2e-12
+        assert span.width < 1e-11
+
+
+def test_tables_refuse_weights_that_could_underflow():
+    with pytest.raises(Stopped, match="precision"):
+        tabled_enclosure(mcnf.independent_sets(grid(4), weights=2**40))
+
+
+@pytest.mark.parametrize("width", [3, 6, 12])
+@pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets])
+def test_a_cutset_leaves_a_narrow_remainder(problem, width):
+    core, _ = prepared(problem(grid(20)))
+    cut = core.cut(width, 400)
+    start, members = cut.remainder.csr()
+    scopes = [set(clause.tolist()) for clause in np.split(members, start[1:-1])]
+    for x, bound in zip(cut.order, cut.widths, strict=True):
+        merged = set().union(*(scope for scope in scopes if x in scope)) - {x}
+        scopes = [scope for scope in scopes if x not in scope] + [merged]
+        assert len(merged) <= bound <= width
+    assert not any(scopes)
+    assert 0 < len(cut.cutset) < 160
+    assert core.cut(width, len(cut.cutset) - 1) is None
