@@ -188,5 +188,5 @@ class _Search:
             run.check()
             return False
         # Each level of the circuit divides by a value that has the error of all the levels below it.
-        self._settle(rows, chances, (circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
+        self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
         return not len(self.wide)

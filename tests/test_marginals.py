@@ -49,3 +49,8 @@ def test_hidden_variables_and_unsatisfiable_formulas_are_refused():
         mcnf.marginals(mcnf.Formula([[1, 2]], show=[1]), [2])
     with pytest.raises(mcnf.FormulaError, match="no model"):
         mcnf.marginals([[]])
+
+
+def test_a_variable_that_subsumption_frees_keeps_its_rounding_error():
+    result = mcnf.marginals(mcnf.Formula([[1, 2], [1, 2, 3]], weights={3: 1, -3: 4}), [3], tolerance=1e-9)
+    assert Fraction(result.lower[0]) <= Fraction(1, 5) <= Fraction(result.upper[0])
