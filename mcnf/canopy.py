@@ -18,7 +18,9 @@ from mcnf.workshop import BundleJob, Workshop
 
 # The *size* of a crown is the effort of whole trees that have its shape.
 _LINKS_A_ROOT = 300
-_WORTH_CROWNS = 2500  # ticks a link, on whole trees
+_WORTH_CROWNS = 4000  # ticks a link, on whole trees
+_BALANCE = 2.8  # a crown costs its size, and saves by the root of its size over the links
+_MOST_A_CROWN = 150
 _LEAST_CROWN = 600_000
 _LARGE_CROWN = 1e7
 _SPARSE_CROWN = 60  # ticks a link; below it few buds share a bundle
@@ -39,7 +41,7 @@ def largest_crown(links: float, run: Run) -> float:
 
 def best_crown(effort: float, links: float, run: Run) -> float:
     """The size of crown that saves the most of an effort on whole trees, or 0 if none would."""
-    crown = min(max(3.5 * math.sqrt(effort * links), effort / 150, _LEAST_CROWN), largest_crown(links, run))
+    crown = min(max(_BALANCE * math.sqrt(effort * links), effort / _MOST_A_CROWN, _LEAST_CROWN), largest_crown(links, run))
     pays = effort > max(_WORTH_CROWNS * links, 10 * crown) and crown >= _SPARSE_CROWN * links
     return crown if pays else 0
 
@@ -67,6 +69,7 @@ class Canopy:
         grower.run.work += int(self.efforts.sum())
         self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses.num_literals)
         self.fill = sum(len(crown.buds) for crown in self._crowns) / max(len(self.bundles), 1)
+        self.overhead = float(self.efforts.sum()) + _RETRACING * len(self.bundles) + 1
         self._fits_lanes = forest.reach <= _MAX_LANE_REACH
 
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:

@@ -20,7 +20,8 @@ _NEAR = 2.0  # growth that the waves can make up without the scout
 _LEAST_THRESHOLD = 1e-22  # of the width
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
-_BUNDLES_A_CROWN = 16  # the best ratio of their efforts
+_BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
+_PROBES = 4
 _WELL_FILLED = 12  # buds a bundle
 
 
@@ -91,20 +92,21 @@ class Factors:
             scouted.width <= target or (needed <= _NEAR * scouted.effort and not current.stalled)
         )
         # Unopened buds make the scout's measure poor, just where a little width costs much effort.
-        is_unsure = bool(self._crown) and current.is_first and current.start.width < 3 * target < 4 * scouted.width
-        crown = self._wanted_crown(min(needed, room))
+        is_flat = current.start.width < 3 * target or self.plain.slopes.narrowing < self.plain.slopes.swelling / 4
+        is_unsure = bool(self._crown) and current.is_first and is_flat and scouted.width > 0.75 * target
+        crown = self._wanted_crown(min(needed, room)) if needed > _NEAR * current.start.effort else 0
         if crown and (is_near or scouted.effort >= crown * (2 if current.is_scouted else 1 / 4)):
             del current  # so that the old crowns can go
             self._plant(crown, needed)
         elif is_near and not is_unsure:
             self._pass = current.finish(target)
         elif is_ahead and (is_near or 1.2 * scouted.effort >= room or self._is_due(needed, is_unsure)):
-            self._pass = current.follow(scouted)
+            self._pass = current.follow()
         else:
             is_far = needed > 4 * LEAP * scouted.effort
             current.scout(target, min(room, max(3 * scouted.effort, _LONG_PASS)) if is_far else room)
             if not current.is_scouted:
-                self._pass = current.follow(current.scouted)
+                self._pass = current.follow()
 
     def _is_due(self, needed: float, is_unsure: bool) -> bool:
         """Whether the scout is so far ahead, and the target so far off, that the others should follow."""
@@ -114,19 +116,18 @@ class Factors:
             return True
         if needed > (1e4 if scouted.effort < _LONG_PASS else 4 * LEAP) * scouted.effort:
             return lead >= (LEAP if is_quick else 2)
-        return needed > 8 * scouted.effort and lead >= (200 if is_quick else LEAP)
+        return needed > (24 if is_quick else 8) * scouted.effort and lead >= LEAP
 
     def _wanted_crown(self, needed: float) -> float:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         stand, scouted = self._pass.stand, self._pass.scouted
         if not isinstance(stand, Undergrowth):
             return best_crown(needed, self._links, self._run) if self._may_plant else 0
-        if scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
+        if 4 * scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
             return min(4 * self._crown, scouted.effort / 4)
-        crown = min(
-            min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN, largest_crown(4 * self._links, self._run)
-        )
-        return crown if crown > (3 if stand.canopy.fill < _WELL_FILLED else 12) * self._crown else 0
+        growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
+        crown = min(growth * self._crown, largest_crown(4 * self._links, self._run))
+        return crown if crown > (3 if stand.canopy.fill < _WELL_FILLED else 8) * self._crown else 0
 
     def _plant(self, crown: float, needed: float) -> None:
         trees, plain, old = self._trees, self.plain, self._pass
@@ -135,20 +136,30 @@ class Factors:
             bottom = min(old.curve.at_effort(4 * LEAP * old.scouted.effort).threshold, old.stand.bottom / 100)
             self._may_plant = crown <= 2 * largest_crown(math.inf, self._run)
         else:
-            bottom = plain.at_effort(min(4 * needed, 2000 * crown)).threshold
+            bottom = plain.at_effort(min(16 * needed, 2000 * crown)).threshold
             if old.start.effort < crown / 32:  # to learn which trees are large
-                old.follow(plain.at_effort(crown / 16))
+                trees.regrow(trees.all, plain.at_effort(crown / 16).threshold, crown / 16 / old.start.effort)
         del old
         self._crown, self._pass = 0, Pass(trees, plain, trees.conclude(plain.last.threshold))
         if not self._may_plant:
             return
-        for _ in range(4):
-            if plain.last.effort < crown / 5:
-                plain.add(trees.probe(plain.at_effort(min(crown, 8 * plain.last.effort))))
-        top = plain.at_effort(crown).threshold
+        top = self._threshold_of(crown)
         stand = Undergrowth(trees, top, min(bottom, top / 10), min(200 * crown, self._run.work_left / 2))
         start = stand.conclude(8 * top)
         self._crown, self._pass = crown, Pass(stand, Curve(start, plain.slopes, is_guess=True), start)
+
+    def _threshold_of(self, crown: float) -> float:
+        """Effort can jump tenfold between near thresholds, so the curve's answer is checked."""
+        safe = math.inf
+        for _ in range(_PROBES):
+            aim = self.plain.at_effort(min(crown, LEAP * self.plain.last.effort))
+            found = self._trees.probe(aim)
+            if found.effort <= 2 * crown:
+                safe = min(safe, found.threshold)
+                if found.effort >= crown / 3:
+                    break
+            self.plain.add(found)
+        return min(safe, self.plain.at_effort(crown / 30).threshold)
 
 
 def _is_idle(sample: Sample) -> bool:

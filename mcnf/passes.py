@@ -15,7 +15,7 @@ _STEP = 4.0  # growth of the effort from one step to the next, while the target 
 LEAP = 12.0  # the growth that is allowed if it reaches the target
 _WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
-_WAVE = 0.5  # of the rows that are left
+_WAVE = 0.6  # of the rows that are left
 _MARGIN = 0.025  # of the effort; to fall short costs much more
 _WORTH_SCOUTING = 10_000  # ticks
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
@@ -58,11 +58,11 @@ class Pass:
         self.stalled = self.scouted.effort < 1.15 * last.effort  # on a stair, with a steep step to come
         self.curve.add(self.scouted)
 
-    def follow(self, aim: Sample) -> Pass:
-        """Bring all rows up to one threshold, and return the next pass."""
-        if self._rest or aim is not self.scouted:
-            self._regrow(self.stand.all, aim)
-        return self._conclude(aim.threshold)
+    def follow(self) -> Pass:
+        """Bring all rows up to the scout, and return the next pass."""
+        if self._rest:
+            self._regrow(self.stand.all, self.scouted)
+        return self._conclude(self.scouted.threshold)
 
     def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""
