@@ -39,7 +39,7 @@ DIRECTIVES = {
 INSTRUCTION_SETS = {"portable": ["-DMCNF_VECTOR_BYTES=16"]}
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     INSTRUCTION_SETS["avx2"] = ["-DMCNF_VECTOR_BYTES=32", "-mavx2"]
-    INSTRUCTION_SETS["avx512"] = ["-DMCNF_VECTOR_BYTES=64", "-mavx512f"]
+    INSTRUCTION_SETS["avx512"] = ["-DMCNF_VECTOR_BYTES=64", "-mavx512f", "-mavx512vl", "-mavx512dq"]
 
 
 def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = None) -> list[Extension]:
@@ -65,7 +65,9 @@ modules = translate(sorted(SOURCES.rglob("*.pyx")))
 for name, flags in INSTRUCTION_SETS.items():
     for lanes in (16, 32):
         modules += translate(
-            [SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}_{lanes}", [*flags, f"-DMCNF_LANES={lanes}"]
+            [SOURCES / "mcnf/_core/bundler.pyx"],
+            f"_{name}_{lanes}",
+            [*flags, f"-DMCNF_LANES={lanes}", "-fno-tree-vectorize"],
         )
 
 setup(ext_modules=modules, options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}})

@@ -9,7 +9,8 @@
 #if defined(__x86_64__)
 #define MCNF_TARGET(set) __attribute__((target(set), flatten, noinline))
 static inline int mcnf_best_simd() {
-  return __builtin_cpu_supports("avx512f") ? 2 : __builtin_cpu_supports("avx2") ? 1 : 0;
+  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+  return avx512 ? 2 : __builtin_cpu_supports("avx2") ? 1 : 0;
 }
 #else
 #define MCNF_TARGET(set)

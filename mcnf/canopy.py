@@ -41,7 +41,9 @@ def largest_crown(links: float, run: Run) -> float:
 
 def best_crown(effort: float, links: float, run: Run) -> float:
     """The size of crown that saves the most of an effort on whole trees, or 0 if none would."""
-    crown = min(max(_BALANCE * math.sqrt(effort * links), effort / _MOST_A_CROWN, _LEAST_CROWN), largest_crown(links, run))
+    crown = min(
+        max(_BALANCE * math.sqrt(effort * links), effort / _MOST_A_CROWN, _LEAST_CROWN), largest_crown(links, run)
+    )
     pays = effort > max(_WORTH_CROWNS * links, 10 * crown) and crown >= _SPARSE_CROWN * links
     return crown if pays else 0
 

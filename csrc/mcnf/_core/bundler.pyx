@@ -75,7 +75,7 @@ cdef class Bundler:
         cdef Option* option = walk.options.data()
         cdef Real stake = 0
         cdef Interval p = Interval(0, 0)
-        cdef int lane
+        cdef int lane, link = buds[0].link
         walk.pins.peeled, walk.pins.cells[<int>PEELED] = buds[0].peeled, INFINITY
         for lane in range(count):
             prefetch(buds[lane].steps)
@@ -87,7 +87,7 @@ cdef class Bundler:
             lanes_of(&p.lo)[lane], lanes_of(&p.hi)[lane] = buds[lane].lo, buds[lane].hi
             retrace(&walk.pins, buds[lane], lane)
         rename(&walk.pins, &walk.pins.variables[buds[0].variable], GONE)  # it is pinned in every lane
-        option.p, option.gain, option.link, option.gate = p, 2, buds[0].link, walk.pins.links[buds[0].link].gate
+        option.p, option.gain, option.link, option.gate = p, INFINITY, link, walk.pins.links[link].gate
         walk.schedule = Schedule(1, 1, MAX_DEPTH, False, False)
         cdef Frame* frame = push_frame(walk, 0, buds[0].variable, MAX_DEPTH, option, 1)
         frame.stake, frame.presence = stake, 1

@@ -129,16 +129,37 @@ cdef inline int list_options(
     return option - options
 
 
-cdef inline Outlook look_ahead(
-    Pins* pins, int x, int entry, Option* options, Real leverage, double bar
+cdef inline void weigh_options(
+    const Pins* pins, const Site* site, int entry, Option* options, Real leverage, Real spread, Outlook* outlook
 ) noexcept nogil:
-    """Fill in the options of x, which is reached through the gate `entry`, or -1 at a root."""
+    """Find the node's stake, and turn each option's thrift into its gain."""
+    cdef int i
+    # The secant, not the tangent: a hub's many gates together cannot gain more than its width.
+    cdef Real slope = least((outlook.q.hi - outlook.q.lo) / spread, outlook.q.hi)
+    if entry >= pins.num_cliques:
+        outlook.stake = leverage * (1.0 / site.ceiling) * slope
+    elif entry >= 0:
+        outlook.stake = leverage * slope / ((1 - guess(outlook.q)) * (1 - guess(outlook.q)))
+    else:
+        outlook.stake = leverage * outlook.q.hi / (1 + spread * 0.5)
+    for i in range(outlook.count):
+        options[i].gain *= total(outlook.stake * options[i].spread)
+        outlook.gain = max(outlook.gain, options[i].gain)
+
+
+cdef inline Outlook look_ahead(
+    Pins* pins, int x, int entry, Option* options, Real leverage, double bar, bint is_leaf
+) noexcept nogil:
+    """Fill in the options of x, which is reached through the gate `entry`, or -1 at a root.
+
+    A node that `is_leaf` will not be opened whatever is found, so it needs only its bounds.
+    """
     cdef const Site* site = &pins.sites[x]
     cdef const Span* span
     cdef Outlook outlook
     cdef Mark mark = here(pins)
     cdef Option* option
-    cdef Real free, slope, spread = TINY
+    cdef Real free, spread = TINY
     cdef int i, cell, effort
     cdef bint clique
     prefetch(pins.spans + site.first)
@@ -148,7 +169,8 @@ cdef inline Outlook look_ahead(
         outlook.q, outlook.stake, outlook.count = Interval(0, 0), 0, 0
         return outlook
     leverage = leverage * free
-    for i in range(outlook.count):
+    cdef bint weighs = site.tangled or not is_leaf
+    for i in range(outlook.count if weighs else 0):
         options[i].gain = total(leverage * options[i].p.hi)
     if site.tangled:
         sort_options(options, outlook.count)
@@ -156,7 +178,7 @@ cdef inline Outlook look_ahead(
     for i in range(outlook.count):
         option = options + i
         span, cell, clique = &pins.spans[option.link], pins.gates[option.gate], option.gate < pins.num_cliques
-        if option.gain * span.thrift > bar:
+        if not weighs or option.gain * span.thrift > bar:
             pins.gates[option.gate] = GONE
             if clique:
                 effort = survey(pins, option, True, False)
@@ -169,22 +191,15 @@ cdef inline Outlook look_ahead(
         else:
             option.gain = 0
         pins.gates[option.gate] = (UNTOUCHED if clique else GONE) if site.tangled else cell
-        option.spread = spread_of(option.p)
-        spread, outlook.f = spread + option.spread, add_gate(outlook.f, option.p)
+        outlook.f = add_gate(outlook.f, option.p)
+        if not is_leaf:
+            option.spread = spread_of(option.p)
+            spread = spread + option.spread
     if site.tangled:
         undo(pins, mark)
     outlook.q = node_chance(outlook.f, site.odds)
-    # The secant, not the tangent: a hub's many gates together cannot gain more than its width.
-    slope = least((outlook.q.hi - outlook.q.lo) / spread, outlook.q.hi)
-    if entry >= pins.num_cliques:
-        outlook.stake = leverage * (1.0 / site.ceiling) * slope
-    elif entry >= 0:
-        outlook.stake = leverage * slope / ((1 - guess(outlook.q)) * (1 - guess(outlook.q)))
-    else:
-        outlook.stake = leverage * outlook.q.hi / (1 + spread * 0.5)
-    for i in range(outlook.count):
-        options[i].gain *= total(outlook.stake * options[i].spread)
-        outlook.gain = max(outlook.gain, options[i].gain)
+    if not is_leaf:
+        weigh_options(pins, site, entry, options, leverage, spread, &outlook)
     return outlook
 
 

@@ -5,12 +5,12 @@ from libcpp.vector cimport vector
 
 from mcnf._core.buds cimport MAX_STEPS, Bud, Nursery
 from mcnf._core.fetch cimport fetch_children
-from mcnf._core.forest cimport Forest, Span
+from mcnf._core.forest cimport Forest, Site, Span
 from mcnf._core.influence cimport after_sibling, before_children, leverage_of, look_ahead
 from mcnf._core.meter cimport Meter, exhausted
 from mcnf._core.paper cimport depth_charge, follow_paper
 from mcnf._core.pins cimport (
-    FIRST_FREE, GONE, UNTOUCHED, Change, Mark, Pins, here, is_absent, leave, pin, presence, undo,
+    FEW_LINKS, FIRST_FREE, GONE, UNTOUCHED, Change, Mark, Pins, here, is_absent, leave, pin, presence, undo,
 )
 from mcnf._core.real cimport LANES, Real, total
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_present
@@ -25,6 +25,7 @@ cdef enum:
     CACHED_LINKS = 1 << 21
     OPENING_EFFORT = 16
     BUD_EFFORT = 24
+    LAST_GAIN = 4  # a gate that promises less seldom has a child worth opening, and asking stalls the lanes
 
 # One open node on the path from the root.
 ctypedef struct Frame:
@@ -104,7 +105,11 @@ cdef inline Outlook consider(Walk* walk, int x, const Frame* parent, int depth, 
             &walk.pins, x, parent.pinned if parent else walk.pins.path, options,
             depth <= 0 or walk.schedule.bar > 1, walk.schedule.point,
         )
-    return look_ahead(&walk.pins, x, parent.option.gate if parent else -1, options, leverage, walk.schedule.bar)
+    cdef int entry = parent.option.gate if parent else -1
+    cdef const Site* site = &walk.pins.sites[x]
+    if LANES > 1 and parent.option.gain < LAST_GAIN and site.last - site.first <= FEW_LINKS:
+        return look_ahead(&walk.pins, x, entry, options, leverage, walk.schedule.bar, True)
+    return look_ahead(&walk.pins, x, entry, options, leverage, walk.schedule.bar, False)
 
 
 cdef inline Frame* push_frame(
