@@ -6,8 +6,10 @@ import math
 
 import numpy as np
 
+from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.tables import MAX_WIDTH, chance_by_tables
+from mcnf.arrays import Chances
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
 from mcnf.exact import chances_by_circuit
@@ -21,6 +23,8 @@ _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _TICKS_A_STATE = 40
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
 _SMALL_CORE = 400  # variables; it may be wide and still have few states
+_LARGE = 2**18  # literals
+_SPARSE = 8  # literals in the clauses of a variable
 _FEW_CUTS = 16  # then the whole core may be within reach
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
@@ -29,17 +33,32 @@ _POOR_CUT = 0.4  # of the roots; the rest add little to the width
 class Hybrid:
     """A *price* is the least effort of trees that makes another attempt worth its cost."""
 
-    def __init__(self, core: Core, all_roots: int, run: Run) -> None:
-        self._core, self._all_roots, self._run = core, all_roots, run
+    def __init__(self, core: Core, run: Run) -> None:
+        self._core, self._run = core, run
         self._size = max(len(core.clauses.used()), 1)
         self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
         literals = core.clauses.num_literals
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
         self._cutting = _CUTTING * literals * min(max(neighbours / 12, 1), 10)
+        self._is_large_and_sparse = literals > _LARGE and neighbours < _SPARSE
+        self._all_roots = self._size // 2
         self._cut_price = 5 * self._cutting
         self._circuit_price = 300_000 / _SHARE if self._size <= _SMALL_CORE else math.inf
         self._width = 0  # of the latest cut
         self._crowding = 16.0  # its entries, over size * 2**width / width**2
+
+    def first_plan(self, target: float) -> Plan:
+        """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
+        if self._is_large_and_sparse and target < self._size / 1000:
+            try:
+                if cut := self._choose_cut(self._cutting / 2, self._size // 20):
+                    forest, remainder = self._prepare(cut)
+                    return self._adopt(Factors(forest, self._run), remainder)
+            except Stopped:
+                self._run.check()
+        plan = self._core.trees_alone()
+        self._all_roots = plan.factors.num_roots
+        return plan
 
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
@@ -90,14 +109,21 @@ class Hybrid:
             return None
         if len(cut.cutset) <= _FEW_CUTS:
             self._circuit_price = min(self._circuit_price, foreseen)
-        forest, remainder = run.together(
-            (cut.peeling.forest, cut.cutset), (chance_by_tables, cut.remainder, cut.order, cut.peeling.chances)
-        )
+        forest, remainder = self._prepare(cut)
         rival = old.plain.at_effort(min(foreseen / 300, old.plain.last.effort))  # where comparing is cheap
         factors = Factors(forest, run, rival.threshold, 32 * rival.effort, old.plain.slopes)
         run.check()
         if factors.plain.at_width(rival.width).effort > 0.8 * rival.effort:
             self._cut_price *= 4
             return None
+        return self._adopt(factors, remainder)
+
+    def _prepare(self, cut: Cut) -> tuple[Forest, Chances]:
+        forest, remainder = self._run.together(
+            (cut.peeling.forest, cut.cutset), (chance_by_tables, cut.remainder, cut.order, cut.peeling.chances)
+        )
+        return forest, remainder
+
+    def _adopt(self, factors: Factors, remainder: Chances) -> Plan:
         self._cut_price = 4 * max(self._cutting, self._table_effort(self._width)) / _SHARE
         return Plan(factors, self._core.settled(remainder))

@@ -59,8 +59,8 @@ class Planner:
 
     def _passes(self, core: Core, method: str, wanted: Wanted) -> Iterator[Enclosure]:
         """Ends when only rounding is left."""
-        plan, known, foreseen = core.trees_alone(), Enclosure(), 0.0
-        hybrid = None if method == "decay" else Hybrid(core, plan.factors.num_roots, self._run)
+        hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
+        plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
         while True:
             before, known = known, known.meet(plan.enclosure)
             if known != before:

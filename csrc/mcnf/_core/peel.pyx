@@ -1,45 +1,94 @@
 """The order in which variables are set to 1, each giving one factor of Z."""
 
+cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.clauses cimport Clauses, as_array
+from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, prefetch, scramble
 
 cdef int SWEEPS = 16
+cdef int GRADES = 24
+cdef int MAX_GRADED_ARITY = 8
+cdef int MAX_GRADED_DEGREE = 12
+cdef size_t MAX_GRADED_LITERALS = 1 << 16  # a larger formula seldom gets the work that would repay it
+
+
+@cython.final
+cdef class Peeler:
+    cdef Clauses clauses
+    cdef Meter meter
+    cdef vector[int] remaining       # by variable: its clauses that are not satisfied
+    cdef vector[byte] satisfied
+    cdef vector[vector[int]] levels  # variables by the degree that they last had
+    cdef vector[int] order
+
+    cdef int grade(self, int x) except -1 nogil:
+        """How far its neighbours fall short of its degree. The less, the more paths it cuts.
+
+        Edges do not count: a neighbour with few of them is more often 0, which makes up for it.
+        """
+        cdef int c, e, f, shortfall = 0, neighbours = 1
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            c = self.clauses.occurrences[e]
+            if not self.satisfied[c] and 2 < arity(self.clauses, c) <= MAX_GRADED_ARITY:
+                neighbours += arity(self.clauses, c) - 1
+                for f in range(self.clauses.start[c], self.clauses.start[c + 1]):
+                    shortfall += max(self.remaining[x] - self.remaining[self.clauses.members[f]], 0)
+        charge(self.meter, 2 * neighbours + degree(self.clauses, x))
+        return min(GRADES // 2 * shortfall // neighbours, GRADES - 1)
+
+    cdef int take(self, int x) except -1 nogil:
+        cdef int c, e, f
+        self.order.push_back(x)
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            prefetch(self.clauses.members.data() + self.clauses.start[self.clauses.occurrences[e]])
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            c = self.clauses.occurrences[e]
+            if not self.satisfied[c]:
+                self.satisfied[c] = True
+                for f in range(self.clauses.start[c], self.clauses.start[c + 1]):
+                    self.remaining[self.clauses.members[f]] -= 1
+        return charge(self.meter, 8 * degree(self.clauses, x))
+
+    cdef int exhaust(self, int level) except -1 nogil:
+        """Take the variables of one degree, best grade first."""
+        cdef bint graded = 2 < level <= MAX_GRADED_DEGREE and self.clauses.members.size() <= MAX_GRADED_LITERALS
+        cdef vector[vector[int]] by_grade
+        cdef int x, grade, now
+        by_grade.resize(GRADES if graded else 1)
+        by_grade[0].swap(self.levels[level])
+        for grade in range(<int>by_grade.size()):
+            for x in by_grade[grade]:
+                if self.remaining[x] < level:
+                    self.levels[self.remaining[x]].push_back(x)
+                    continue
+                now = self.grade(x) if graded else 0
+                if now > grade:
+                    by_grade[now].push_back(x)
+                else:
+                    self.take(x)
+        return 0
 
 
 def highest_degree_first(Clauses clauses, const int[::1] candidates, Meter meter):
     """The candidates by falling degree in what remains, without those that are free when their turn comes."""
-    cdef vector[vector[int]] buckets, sweeps
-    cdef vector[int] remaining, order
-    cdef vector[byte] satisfied
-    cdef int c, e, f, i, x, level
+    cdef Peeler peeler = Peeler()
+    cdef vector[vector[int]] sweeps
+    cdef int i, x
+    peeler.clauses, peeler.meter = clauses, meter
     with nogil:
-        satisfied.resize(clauses.num_clauses)
+        peeler.satisfied.resize(clauses.num_clauses)
         for x in range(clauses.num_vars):
-            remaining.push_back(clauses.first[x + 1] - clauses.first[x])
+            peeler.remaining.push_back(degree(clauses, x))
         # Scattered ties thin a lattice evenly. A few sweeps scatter them, and still keep the cache warm.
         sweeps.resize(SWEEPS)
         for i in range(candidates.shape[0]):
             sweeps[scramble(candidates[i]) % SWEEPS].push_back(candidates[i])
         for i in range(SWEEPS):
             for x in sweeps[i]:
-                buckets.resize(max(<int>buckets.size(), remaining[x] + 1))
-                buckets[remaining[x]].push_back(x)
-        for level in reversed(range(1, <int>buckets.size())):
-            for x in buckets[level]:
-                if remaining[x] < level:
-                    buckets[remaining[x]].push_back(x)
-                    continue
-                order.push_back(x)
-                charge(meter, 8 * level)
-                for e in range(clauses.first[x], clauses.first[x + 1]):
-                    prefetch(clauses.members.data() + clauses.start[clauses.occurrences[e]])
-                for e in range(clauses.first[x], clauses.first[x + 1]):
-                    c = clauses.occurrences[e]
-                    if not satisfied[c]:
-                        satisfied[c] = True
-                        for f in range(clauses.start[c], clauses.start[c + 1]):
-                            remaining[clauses.members[f]] -= 1
-    return as_array(order)
+                peeler.levels.resize(max(<int>peeler.levels.size(), degree(clauses, x) + 1))
+                peeler.levels[degree(clauses, x)].push_back(x)
+        for i in reversed(range(1, <int>peeler.levels.size())):
+            peeler.exhaust(i)
+    return as_array(peeler.order)
