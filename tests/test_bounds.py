@@ -118,3 +118,12 @@ def test_results_print_at_any_size():
     assert repr(bounds) == "Bounds([7.49251e+30102, 7.49252e+30102], exact)"
     tiny = mcnf.count(mcnf.Formula([[1], [2]], weights={1: 1e-200, -1: 1, 2: 1e-200, -2: 1}))
     assert f"{tiny.estimate:.3e}" == "1.000e-400"
+
+
+def test_a_large_sparse_formula_is_cut_first_and_keeps_its_count():
+    """A ladder's independent sets obey a(n) = 2 a(n - 1) + a(n - 2), OEIS A001333."""
+    rungs = 50_000
+    edges = [(2 * i, 2 * i + 1) for i in range(rungs)] + [(x, x + 2) for x in range(2 * rungs - 2)]
+    first = next(mcnf.refine(mcnf.independent_sets(edges)))
+    assert first.converged
+    assert first.log_lower < (rungs + 1) * math.log(1 + math.sqrt(2)) - math.log(2) < first.log_upper

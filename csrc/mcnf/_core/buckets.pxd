@@ -46,3 +46,11 @@ cdef inline int pop(Buckets* queue) noexcept nogil:
         bucket.head = 0
         queue.lowest += 1
     return -1
+
+
+cdef inline int upcoming(Buckets* queue, size_t distance) noexcept nogil:
+    """After a pop that found an item: one that may come some pops later, or -1."""
+    cdef Bucket* bucket = &queue.by_key[queue.lowest]
+    if bucket.head + distance >= bucket.entries.size():
+        return -1
+    return bucket.entries[bucket.head + distance].item

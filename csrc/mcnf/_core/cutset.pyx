@@ -7,10 +7,10 @@ are left in them. Peeling a variable deletes its clauses, inside regions too, an
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.buckets cimport Buckets, pop, push, withdraw
+from mcnf._core.buckets cimport Buckets, pop, push, upcoming, withdraw
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport allot, byte
+from mcnf._core.types cimport allot, byte, prefetch
 
 cdef int HUB_DEGREE = 128  # such a variable is peeled at once, since rating it again and again is quadratic
 cdef int MAX_KEY = 255
@@ -55,6 +55,22 @@ cdef class Cutter:
         self.narrow.versions.resize(self.clauses.num_vars)
         self.wide.versions.resize(self.clauses.num_vars)
         return 0
+
+    cdef inline void fetch_ahead(self) noexcept nogil:
+        cdef int e, region, x = upcoming(&self.narrow, 12)
+        if x < 0:
+            return
+        prefetch(&self.variables[x])
+        prefetch(&self.narrow.versions[x])
+        prefetch(&self.clauses.first[x])
+        prefetch(&self.clauses.occurrences[self.clauses.first[upcoming(&self.narrow, 8)]])
+        x = upcoming(&self.narrow, 4)
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            prefetch(&self.regions[self.clauses.occurrences[e]])
+        x = upcoming(&self.narrow, 1)
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            region = self.regions[self.clauses.occurrences[e]].merged_into
+            prefetch(self.borders.data() + self.regions[region].border)
 
     cdef inline int region_of(self, int c) noexcept nogil:
         cdef Region* regions = self.regions.data()
@@ -186,11 +202,13 @@ def choose_cutset(Clauses clauses, int max_width, size_t max_size, Meter meter):
                 cutter.rate(x)
         while cutset.size() <= max_size:
             x = pop(&cutter.narrow)
-            if x >= 0 and cutter.variables[x].changed:
-                cutter.rate(x)
-            elif x >= 0:
-                order.push_back(x)
-                widths.push_back(cutter.eliminate(x))
+            if x >= 0:
+                cutter.fetch_ahead()
+                if cutter.variables[x].changed:
+                    cutter.rate(x)
+                else:
+                    order.push_back(x)
+                    widths.push_back(cutter.eliminate(x))
             else:
                 x = pop(&cutter.wide)
                 if x < 0:
