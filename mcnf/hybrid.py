@@ -64,7 +64,7 @@ class Hybrid:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
         foreseen = min(foreseen, 2 * self._run.work_left)
         try:
-            if foreseen >= self._cut_price:
+            if self._cut_price <= min(foreseen, self._circuit_price):
                 return self._try_cut(plan, foreseen)
             if foreseen >= self._circuit_price:
                 return self._try_circuit(foreseen)
@@ -119,9 +119,18 @@ class Hybrid:
         return self._adopt(factors, remainder)
 
     def _prepare(self, cut: Cut) -> tuple[Forest, Chances]:
-        forest, remainder = self._run.together(
-            (cut.peeling.forest, cut.cutset), (chance_by_tables, cut.remainder, cut.order, cut.peeling.chances)
-        )
+        run, peeling = self._run, cut.peeling
+        try:
+            forest, remainder = run.together(
+                (peeling.forest, cut.cutset), (chance_by_tables, cut.remainder, cut.order, peeling.chances)
+            )
+        except Stopped as stop:
+            if stop.args[0] != "precision":
+                raise
+            # A circuit is slower, but takes any weights.
+            budget = _TICKS_A_STATE * self._table_effort(self._width) + 10 * self._cutting
+            remainder = chances_by_circuit(cut.remainder, peeling.chances, run, budget)
+            forest = run.call(peeling.forest, cut.cutset)
         return forest, remainder
 
     def _adopt(self, factors: Factors, remainder: Chances) -> Plan:
