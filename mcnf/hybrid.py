@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -17,8 +19,10 @@ from mcnf.limits import Run
 from mcnf.plans import Core, Cut, Plan
 
 _SHARE = 0.08  # of the effort that trees are about to take; they have every thread, and exact work has one
+_CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_AN_ENTRY = 0.25
+_TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _TICKS_A_STATE = 40
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
@@ -43,19 +47,17 @@ class Hybrid:
         self._is_large_and_sparse = literals > _LARGE and neighbours < _SPARSE
         self._all_roots = self._size // 2
         self._cut_price = 5 * self._cutting
-        self._circuit_price = 300_000 / _SHARE if self._size <= _SMALL_CORE else math.inf
+        self._circuit_price = 1_000_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
         self._width = 0  # of the latest cut
         self._crowding = 16.0  # its entries, over size * 2**width / width**2
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
         if self._is_large_and_sparse and target < self._size / 1000:
-            try:
+            with self._attempt():
                 if cut := self._choose_cut(self._cutting / 2, self._size // 20):
                     forest, remainder = self._prepare(cut)
                     return self._adopt(Factors(forest, self._run), remainder)
-            except Stopped:
-                self._run.check()
         plan = self._core.trees_alone()
         self._all_roots = plan.factors.num_roots
         return plan
@@ -63,25 +65,33 @@ class Hybrid:
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
         foreseen = min(foreseen, 2 * self._run.work_left)
+        better: Plan | Enclosure | None = None
+        if foreseen >= self._circuit_price:
+            with self._attempt():
+                better = self._try_circuit(foreseen)
+        if foreseen >= self._cut_price and not better:
+            with self._attempt():
+                better = self._try_cut(plan, foreseen)
+        return better
+
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        """Only the limits of the whole run end it."""
         try:
-            if self._cut_price <= min(foreseen, self._circuit_price):
-                return self._try_cut(plan, foreseen)
-            if foreseen >= self._circuit_price:
-                return self._try_circuit(foreseen)
+            yield
         except Stopped:
             self._run.check()
-        return None
 
     def _try_circuit(self, foreseen: float) -> Enclosure:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
-        budget = min(_SHARE * foreseen, most)
+        budget = min(_CIRCUIT_SHARE * foreseen, most)
         self._circuit_price = 3 * foreseen if budget < most else math.inf
         most_states = None if self._size <= _SMALL_CORE else 2 * budget / _TICKS_A_STATE
         chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, most_states)
         return core.settled(chances).enclose(Span(0, 0))
 
     def _table_effort(self, width: int) -> float:
-        return _TICKS_AN_ENTRY * self._crowding * self._size * 2.0**width / width**2
+        return (_TICKS_AN_ENTRY * self._crowding * self._size / width**2 + _TICKS_TO_MAP) * 2.0**width
 
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
         """The widest cut whose tables cost about the budget, if it is wider than the last."""
@@ -94,7 +104,7 @@ class Hybrid:
             if cut is None:
                 self._cut_price *= 16
                 break
-            self._crowding *= _TICKS_AN_ENTRY * max(np.exp2(cut.widths).sum(), 1) / self._table_effort(width)
+            self._crowding = float(np.exp2(cut.widths - width).sum()) * width**2 / self._size
             if self._table_effort(width) <= 3 * slack * budget:
                 self._width = width
                 return cut
