@@ -56,7 +56,7 @@ class Curve:
         doubt = max(2 - run, 0)
         narrowing = (_log(base.width) - _log(last.width) + doubt * self._assumed.narrowing) / (run + doubt)
         swelling = (_log(last.effort) - _log(base.effort) + doubt * self._assumed.swelling) / (run + doubt)
-        return Slopes(min(max(narrowing, 0.03), 1), min(max(swelling, 0.45), 1.5))
+        return Slopes(min(max(narrowing, 0.03), 2), min(max(swelling, 0.45), 1.5))
 
     def at_width(self, width: float) -> Sample:
         for wide, narrow in zip(self._samples, self._samples[1:], strict=False):

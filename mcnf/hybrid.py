@@ -43,7 +43,7 @@ class Hybrid:
         self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
         literals = core.clauses.num_literals
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
-        self._cutting = _CUTTING * literals * min(max(neighbours / 12, 1), 10)
+        self._cutting = _CUTTING * literals * min(max(neighbours / 6, 1), 10)
         self._is_large_and_sparse = literals > _LARGE and neighbours < _SPARSE
         self._all_roots = self._size // 2
         self._cut_price = 5 * self._cutting
