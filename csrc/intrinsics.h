@@ -45,11 +45,22 @@ static inline uint64_t mcnf_shift_out(mcnf_column *sum) {
 // Reserves room, and asks for huge pages if it is large: they spare page faults and TLB misses.
 template <class T> static inline int mcnf_allot(std::vector<T> &buffer, size_t count) {
   if (count <= buffer.capacity()) return 0;
-  buffer.reserve(count);
+  std::vector<T> larger;
+  larger.reserve(count);
 #ifdef MADV_HUGEPAGE
-  const size_t size = count * sizeof(buffer[0]);
-  if (size >= 1 << 22) madvise((void *)((uintptr_t(buffer.data()) + 4095) & ~4095ul), size - 4096, MADV_HUGEPAGE);
+  const size_t size = count * sizeof(T);
+  if (size >= 1 << 22) madvise((void *)((uintptr_t(larger.data()) + 4095) & ~4095ul), size - 4096, MADV_HUGEPAGE);
 #endif
+  larger.assign(buffer.begin(), buffer.end());
+  buffer.swap(larger);
+  return 0;
+}
+
+// Makes an array longer by a step that takes little time, however long it is.
+template <class T> __attribute__((noinline)) static int mcnf_lengthen(std::vector<T> &buffer) {
+  const size_t size = buffer.size() + (buffer.size() < 1024 ? buffer.size() : 1024);
+  if (size > buffer.capacity()) mcnf_allot(buffer, 2 * buffer.size());
+  buffer.resize(size);
   return 0;
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import Floats, Ints
 from mcnf.limits import Run
-from mcnf.workshop import Job, Output, TreeJob, Workshop
+from mcnf.workshop import Job, Output, Workshop, grow_trees
 
 _MIN_CHUNK = 150_000  # ticks; less is not worth a thread
 _MIN_REMOTE_CHUNK = 5_000_000
@@ -40,7 +41,9 @@ class Grower:
     def grow(self, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats, **options: Any) -> Floats:
         """A row of each `Column` for each root. Roots that time did not reach get the widest bounds."""
         groups = self.cut(expected)
-        outputs = self.spread([TreeJob(roots[rows], thresholds[rows], budgets[rows], options) for rows in groups])
+        outputs = self.spread(
+            [partial(grow_trees, roots[rows], thresholds[rows], budgets[rows], **options) for rows in groups]
+        )
         results = unknown_rows(len(roots))
         for rows, output in zip(groups, outputs, strict=True):
             if output is not None:

@@ -40,15 +40,10 @@ class Workshop:
         return self._bundlers[lanes]
 
 
-@dataclass(frozen=True)
-class TreeJob:
-    roots: Ints
-    thresholds: Floats
-    budgets: Floats
-    options: dict[str, Any]
-
-    def __call__(self, workshop: Workshop, meter: Meter) -> Floats:
-        return workshop.builder.bound(self.roots, self.thresholds, self.budgets, meter, **self.options)
+def grow_trees(
+    roots: Ints, thresholds: Floats, budgets: Floats, workshop: Workshop, meter: Meter, **options: Any
+) -> Floats:
+    return workshop.builder.bound(roots, thresholds, budgets, meter, **options)
 
 
 @dataclass(frozen=True)

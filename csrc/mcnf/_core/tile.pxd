@@ -9,6 +9,7 @@ from libcpp.vector cimport vector
 from mcnf._core.forest cimport Site
 from mcnf._core.real cimport Real
 from mcnf._core.recursion cimport Interval, add_child, add_gate, gate_chance, if_present, node_chance
+from mcnf._core.types cimport lengthen
 
 cdef enum:
     SETTLED = 0x7FFFFFFF  # in place of its gate, for a row without children
@@ -58,7 +59,7 @@ cdef inline int clear(Tile* tile) except -1 nogil:
 cdef inline int add_node(Tile* tile, int level, int variable, Interval f, Real presence) except -1 nogil:
     cdef Level* at = &tile.levels[level]
     if <size_t>at.num_nodes == at.nodes.size():
-        at.nodes.resize(2 * at.nodes.size())
+        lengthen(at.nodes)
     cdef Node* node = &at.nodes[at.num_nodes]
     node.f, node.presence, node.variable, node.rows_end = f, presence, variable, at.num_rows
     at.num_nodes += 1
@@ -69,7 +70,7 @@ cdef inline int add_node(Tile* tile, int level, int variable, Interval f, Real p
 cdef inline int add_row(Tile* tile, int level, int gate, Interval gathered) except -1 nogil:
     cdef Level* at = &tile.levels[level]
     if <size_t>at.num_rows == at.rows.size():
-        at.rows.resize(2 * at.rows.size())
+        lengthen(at.rows)
     cdef Row* row = &at.rows[at.num_rows]
     row.p, row.gate, row.children_end = gathered, gate, at[1].num_nodes
     at.num_rows += 1
