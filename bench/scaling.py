@@ -74,6 +74,7 @@ def threads() -> None:
 
 
 def importing() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     print(f"import mcnf after NumPy: {1000 * min(float(python(_IMPORT)) for _ in range(10)):.0f} ms")
 
 

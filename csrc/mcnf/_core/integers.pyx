@@ -137,7 +137,8 @@ cdef class Evaluator:
         if result.stride * decision.states > RECYCLED_SIZE:
             result.words.swap(self.recycled)
             result.words.clear()
-        result.words.reserve(result.stride * decision.states + 1)
+        if result.words.capacity() <= result.stride * decision.states:
+            result.words.reserve(3 * result.stride * decision.states + 1)  # pages are mapped only as numbers grow
         for outcome in range(2 * decision.states):
             if outcome & 255 == 0:
                 result.words.resize(result.stride * min(outcome // 2 + 128, decision.states) + 1)
@@ -150,8 +151,9 @@ cdef class Evaluator:
         below.bits = longest(result.words.data(), decision.states, result.stride)
         below.stride = result.stride
         below.words.swap(result.words)
-        if decision.children and result.words.capacity() > RECYCLED_SIZE:
-            self.recycled.swap(result.words)
+        for j in range(1, decision.children + 1):
+            if below[j].words.capacity() > max(self.recycled.capacity(), RECYCLED_SIZE):
+                self.recycled.swap(below[j].words)
         self.stack.resize(first + 1)
         return 0
 
