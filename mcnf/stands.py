@@ -68,10 +68,11 @@ class Stand(ABC):
         merely outgrow theirs get more.
         """
         promising = self.widths[rows] > threshold * self.efforts[rows] / 2
-        wide, mean = rows[promising & (self._thresholds[rows] > 1.15 * threshold)], self.sample(self.all, 0).effort
+        wide = rows[promising & (self._thresholds[rows] > 1.15 * threshold)]
+        mean = self.efforts.sum() / max(len(self.all), 1)
         for _ in range(_RETRIES):
             efforts = self.efforts[wide]
-            generous = 8 * max(growth, 1) * (efforts + mean / max(len(self.all), 1)) + 4096
+            generous = 8 * max(growth, 1) * (efforts + mean) + 4096
             budgets = np.minimum(generous, self.run.work_left * efforts / max(efforts.sum(), 1))
             self.grow(wide, threshold, growth, budgets)
             wide, growth = wide[self.efforts[wide] > budgets], 1
@@ -110,7 +111,7 @@ class Trees(Stand):
     def probe(self, aim: Sample) -> Sample:
         """What a pass would give, from trees that are picked in proportion to their efforts."""
         shares = self.efforts / self.efforts.sum() + 1 / len(self.all)
-        chances = np.minimum(shares * len(self.all) / 16, 1)
+        chances = np.minimum(shares * max(len(self.all) / 16, 1), 1)
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
         expected = np.minimum(aim.effort, self.run.work_left / 32) * shares[rows]
         results = self.grower.grow(self.roots[rows], np.full(len(rows), aim.threshold), 16 * expected, expected)
