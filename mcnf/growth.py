@@ -65,7 +65,9 @@ class Grower:
 
     def on_threads(self, jobs: Sequence[Job[Output]]) -> list[Output]:
         def work(thread: int, job: Job[Output]) -> Output:
-            return job(self._workshops.setdefault(thread, Workshop(self.forest)), Meter(self.run.watch))
+            if thread not in self._workshops:
+                self._workshops[thread] = Workshop(self.forest)
+            return job(self._workshops[thread], Meter(self.run.watch))
 
         return self.run.map(work, jobs)
 
