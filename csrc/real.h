@@ -1,49 +1,93 @@
-// The number that trees are grown in: a double, unless the build asks for MCNF_LANES floats.
+// The numbers that trees are grown in. See real.pxd.
 #pragma once
 
-#ifndef MCNF_LANES
-#define MCNF_LANES 1
-typedef double mcnf_lane, mcnf_real;
-static inline double mcnf_if_less(double a, double b, double yes, double no) { return a < b ? yes : no; }
-static inline double mcnf_total(double a) { return a; }
-
+#ifdef MCNF_LANES
+#define MCNF_BATCH 1
 #else
-#define MCNF_PARTS (4 * MCNF_LANES / MCNF_VECTOR_BYTES)
-#define MCNF_EACH(value)                                                                \
-  mcnf_real result;                                                                     \
+#define MCNF_LANES 1
+#define MCNF_BATCH 4
+#define MCNF_VECTOR_BYTES 16
+#endif
+
+#define MCNF_PARTS (4 * MCNF_LANES * MCNF_BATCH / MCNF_VECTOR_BYTES)
+#define MCNF_EACH(value)                                                               \
+  mcnf_batch result;                                                                   \
   _Pragma("GCC unroll 8") for (int i = 0; i < MCNF_PARTS; i++) result.part[i] = value; \
   return result
 #define MCNF_OPERATOR(op) \
-  friend mcnf_real operator op(const mcnf_real &a, const mcnf_real &b) { MCNF_EACH(a.part[i] op b.part[i]); }
+  friend mcnf_batch operator op(const mcnf_batch &a, const mcnf_batch &b) { MCNF_EACH(a.part[i] op b.part[i]); }
 
-typedef float mcnf_lane;
+typedef float mcnf_four __attribute__((vector_size(16), aligned(4)));
 
 namespace {
 // In parts of the register's width, because GCC compares a wider vector one float at a time.
-struct alignas(64) mcnf_real {
+struct alignas(MCNF_LANES == 1 ? 16 : 64) mcnf_batch {
   typedef float Part __attribute__((vector_size(MCNF_VECTOR_BYTES)));
   Part part[MCNF_PARTS];
 
-  mcnf_real() = default;
-  mcnf_real(double value) {
+  mcnf_batch() = default;
+  mcnf_batch(double value) {
     _Pragma("GCC unroll 8") for (Part &each : part) each = float(value) - Part{};
   }
   MCNF_OPERATOR(+) MCNF_OPERATOR(-) MCNF_OPERATOR(*) MCNF_OPERATOR(/)
 };
 }  // namespace
 
-static inline mcnf_real mcnf_if_less(mcnf_real a, mcnf_real b, mcnf_real yes, mcnf_real no) {
+static inline mcnf_batch mcnf_if_less(mcnf_batch a, mcnf_batch b, mcnf_batch yes, mcnf_batch no) {
   MCNF_EACH(a.part[i] < b.part[i] ? yes.part[i] : no.part[i]);
 }
 
+#if MCNF_LANES == 1
+typedef double mcnf_lane, mcnf_real;
+typedef float mcnf_mask;
+typedef int mcnf_four_ints __attribute__((vector_size(16), aligned(4)));
+
+static inline double mcnf_if_less(double a, double b, double yes, double no) { return a < b ? yes : no; }
+static inline double mcnf_total(double a) { return a; }
+
+static inline mcnf_batch mcnf_load(const float *values) { MCNF_EACH(*(const mcnf_four *)values); }
+static inline mcnf_batch mcnf_gather(const float *values, const int *at) {
+  MCNF_EACH((mcnf_four{values[at[0]], values[at[1]], values[at[2]], values[at[3]]}));
+}
+static inline void mcnf_store(float *values, mcnf_batch a) { *(mcnf_four *)values = a.part[0]; }
+static inline void mcnf_scatter(float *values, const int *at, mcnf_batch a) {
+  for (int i = 0; i < 4; i++) values[at[i]] = a.part[0][i];
+}
+static inline mcnf_batch mcnf_if_below(const int *values, int limit, mcnf_batch yes, mcnf_batch no) {
+  MCNF_EACH(*(const mcnf_four_ints *)values < limit ? yes.part[i] : no.part[i]);
+}
+static inline double mcnf_item(mcnf_batch a, int i) { return a.part[0][i]; }
+static inline double mcnf_product(mcnf_batch a) {
+  const mcnf_four four = a.part[0], two = four * __builtin_shufflevector(four, four, 2, 3, 2, 3);
+  return two[0] * two[1];
+}
+static inline double mcnf_greatest(mcnf_batch a) {
+  const mcnf_four four = a.part[0], upper = __builtin_shufflevector(four, four, 2, 3, 2, 3);
+  const mcnf_four two = four > upper ? four : upper;
+  return two[0] > two[1] ? two[0] : two[1];
+}
+
+#else
+typedef float mcnf_lane;
+typedef mcnf_batch mcnf_real;
+typedef int mcnf_mask;
+
 // Adds the upper half to the lower until one is left, so the order is the same for every width.
 static inline double mcnf_total(mcnf_real a) {
-  typedef float Four __attribute__((vector_size(16)));
   constexpr int per_sixteen = 64 / MCNF_VECTOR_BYTES;
   _Pragma("GCC unroll 4") for (int i = per_sixteen; i < MCNF_PARTS; i++) a.part[i - per_sixteen] += a.part[i];
-  Four four[4];
+  mcnf_four four[4];
   __builtin_memcpy(four, &a, sizeof four);
-  const Four sum = (four[0] + four[2]) + (four[1] + four[3]);
+  const mcnf_four sum = (four[0] + four[2]) + (four[1] + four[3]);
   return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
+
+#define mcnf_load(values) mcnf_batch(*(values))
+#define mcnf_gather(values, at) mcnf_batch()
+#define mcnf_store(values, a)
+#define mcnf_scatter(values, at, a)
+#define mcnf_if_below(values, limit, yes, no) (*(values) < (limit) ? mcnf_batch(yes) : mcnf_batch(no))
+#define mcnf_item(a, i) (a)
+#define mcnf_product(a) (a)
+#define mcnf_greatest(a) (a)
 #endif

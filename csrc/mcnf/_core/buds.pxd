@@ -4,7 +4,7 @@
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.forest cimport Turn
+from mcnf._core.site cimport Turn
 
 cdef enum:
     MAX_STEPS = 512
@@ -14,7 +14,7 @@ ctypedef struct Bud:
     double lo         # the best bounds on P so far
     double hi
     double stake      # of its node, in units of the threshold that it was planted with
-    int link
+    int link          # as an index into the occurrences of the forest's clauses
     int variable
     Turn peeled
     int level         # its row in the crown

@@ -8,15 +8,16 @@ from libcpp.vector cimport vector
 from mcnf._core.buds cimport Buds
 from mcnf._core.clauses cimport as_array
 from mcnf._core.crown cimport EFFORT, Crown, harvest
-from mcnf._core.fetch cimport ALL_STEPS, OWN_STEPS, fetch
+from mcnf._core.fetch cimport fetch_neighbours
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.pins cimport Mark, here
 from mcnf._core.schedule cimport Outlook, Schedule
-from mcnf._core.tile cimport clear, collapse, sweep
+from mcnf._core.site cimport Site, site_at
+from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.types cimport ticks
 from mcnf._core.unfolded cimport Unfolded
-from mcnf._core.walk cimport TILE_SIZE, Frame, Walk, consider, descend, open_node, prepare, push_frame, spend
+from mcnf._core.walk cimport TILE_SIZE, Frame, Walk, consider, descend, open_node, prepare, push_frame, spend, start_tile
 
 import numpy as np
 
@@ -24,6 +25,26 @@ from mcnf._core.crown import Column
 
 cdef int MAX_DEPTH = 1 << 10  # of an adaptive tree
 cdef Py_ssize_t WHOLE = 1LL << 62  # a tile that is never collapsed
+
+
+cdef inline int grow_tree(Walk* walk, const Site* site, double leverage, Meter meter, bint paper) except -1 nogil:
+    spend(walk, meter, 32)
+    cdef Mark before = here(&walk.pins)
+    cdef Outlook outlook = consider(walk, site, NULL, walk.schedule.depth, leverage, paper)
+    cdef Frame* frame = push_frame(walk, 0, site, walk.schedule.depth, walk.options.data(), outlook.count)
+    meter.spent += outlook.effort
+    open_node(walk, frame, &outlook, before, paper)
+    if outlook.count == 0:
+        frame.f = outlook.f
+    return descend(walk, meter, paper)
+
+
+cdef int grow_paper(Walk* walk, const Site* site, Meter meter) except -1 nogil:
+    return grow_tree(walk, site, 1, meter, True)
+
+
+cdef int grow_adaptive(Walk* walk, const Site* site, double leverage, Meter meter) except -1 nogil:
+    return grow_tree(walk, site, leverage, meter, False)
 
 
 @cython.final
@@ -34,7 +55,7 @@ cdef class Builder:
     cdef Walk walk
 
     def __init__(self, Forest forest):
-        cdef size_t links = forest.links.size()
+        cdef size_t links = forest.clauses.members.size()
         self.forest = forest
         with nogil:
             prepare(&self.walk, forest, links + forest.clauses.num_vars + forest.clauses.num_clauses, links)
@@ -42,16 +63,12 @@ cdef class Builder:
     cdef int grow(self, int root, double threshold, Schedule schedule, Meter meter) except -1 nogil:
         """Add one tree to the tile."""
         cdef Walk* walk = &self.walk
+        cdef const Site* site = site_at(walk.pins.words, self.forest.places[root])
         walk.schedule, walk.pins.peeled = schedule, self.forest.turn[root]
-        spend(walk, meter, 32)
-        cdef Mark before = here(&walk.pins)
-        cdef Outlook outlook = consider(walk, root, NULL, schedule.depth, 1 / threshold)
-        cdef Frame* frame = push_frame(walk, 0, root, schedule.depth, walk.options.data(), outlook.count)
-        meter.spent += outlook.effort
-        open_node(walk, frame, &outlook, before)
-        if outlook.count == 0:
-            frame.f = outlook.f
-        return descend(walk, meter)
+        walk.pins.turns = walk.pins.peeled
+        if schedule.paper:
+            return grow_paper(walk, site, meter)
+        return grow_adaptive(walk, site, 1 / threshold, meter)
 
     cdef grow_each(
         self, const int[::1] roots, const double[::1] thresholds, const double[::1] budgets, Schedule schedule,
@@ -61,15 +78,14 @@ cdef class Builder:
         cdef double[:, ::1] rows = results
         cdef const double[:, ::1] priors = self.forest.priors
         cdef Walk* walk = &self.walk
-        cdef int grown = 0, swept = 0, steps
+        cdef int grown = 0, swept = 0
         cdef ticks start
         cdef bint is_last
         with nogil:
             while grown < roots.shape[0] and not meter.halted:
-                if walk.pins.outgrows_cache and grown % 4 == 0:
-                    walk.pins.peeled = 0  # the roots have different turns
-                    steps = ALL_STEPS if thresholds[grown] < INFINITY else OWN_STEPS
-                    fetch(&walk.pins, &roots[grown], min(4, roots.shape[0] - grown), 0, steps)
+                if walk.is_scattered and grown + 1 < roots.shape[0] and thresholds[grown] < INFINITY:
+                    walk.pins.peeled = self.forest.turn[roots[grown + 1]]
+                    fetch_neighbours(&walk.pins, site_at(walk.pins.words, walk.pins.places[roots[grown + 1]]))
                 start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[grown], 1e18)
                 self.grow(roots[grown], thresholds[grown], schedule, meter)
                 rows[grown, <int>EFFORT] = meter.spent - start
@@ -98,7 +114,7 @@ cdef class Builder:
         self.walk.nursery, self.walk.tile_size = &crown.buds.nursery, WHOLE
         rows = self.grow_each(roots, thresholds, budgets, Schedule(1, opening, MAX_DEPTH, False, False), meter)
         crown.tile = move(self.walk.tile)
-        clear(&self.walk.tile)
+        start_tile(&self.walk)
         return crown, rows[:, Column.EFFORT]
 
     def unfold(self, int root, int depth, Meter meter):
@@ -110,5 +126,5 @@ cdef class Builder:
             self.grow(root, 1, Schedule(1, 1, depth, True, False), meter)
             charge(meter, 0)
             sweep(&self.walk.tile, 0, 1)
-        tree.tile = move(self.walk.tile)
+        tree.forest, tree.tile = self.forest, move(self.walk.tile)
         return tree, as_array(dropped).reshape(-1, 3)

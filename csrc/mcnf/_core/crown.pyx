@@ -7,6 +7,7 @@ from mcnf._core.buds cimport Bud
 from mcnf._core.influence cimport guess
 from mcnf._core.real cimport DOWN, TINY, UP
 from mcnf._core.recursion cimport Interval, clear_of_underflow, node_chance
+from mcnf._core.site cimport Site, site_at
 from mcnf._core.tile cimport Level, Node, sweep
 from mcnf._core.wide cimport Chance, logarithm, narrow, plus, times, widen
 
@@ -40,6 +41,7 @@ cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results
     """Sweep a tile, and bound q and the loss -ln(yes + no * F) of each root, from row `first` of `results` on."""
     cdef Level* top = tile.levels.data()
     cdef const Node* root
+    cdef const Site* site
     cdef const Chance* prior
     cdef double* result
     cdef Interval f, g, q
@@ -47,8 +49,9 @@ cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results
     sweep(tile, 0, 1)
     for node in range(1, top.num_nodes):
         root, result = &top.nodes[node], &results[first + node - 1, 0]
-        prior, f, g = <const Chance*>&priors[root.variable, 0], clear_of_underflow(root.f), complement(top, node)
-        q = clear_of_underflow(node_chance(f, tile.sites[root.variable].odds))
+        site = site_at(tile.words, root.place)
+        prior, f, g = <const Chance*>&priors[~site.mask, 0], clear_of_underflow(root.f), complement(top, node)
+        q = clear_of_underflow(node_chance(f, site.odds))
         result[<int>Q_LO], result[<int>Q_HI] = q.lo, min(q.hi, 1)
         result[<int>LOSS_LO] = max(loss(prior, f.hi, g.lo) * (1 - LOSS_ERROR) - TINY, 0)
         result[<int>LOSS_HI] = loss(prior, f.lo, g.hi) * (1 + LOSS_ERROR) + TINY

@@ -1,15 +1,16 @@
-"""Prepares a formula for building trees."""
+"""Prepares a formula for building trees. The limits on input keep every offset in range."""
 
 cimport cython
 from libc.math cimport INFINITY
 from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
-from libcpp.pair cimport pair
 
-from mcnf._core.clauses cimport arity, degree, fetch_occurrence
-from mcnf._core.meter cimport charge
+from mcnf._core.clauses cimport arity, degree
+from mcnf._core.meter cimport Meter, charge
 from mcnf._core.real cimport DOWN, TINY, UP
-from mcnf._core.types cimport allot, prefetch
+from mcnf._core.recursion cimport Odds
+from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, Span, chances_of, gates_of, padded, spans_of, turns_of
+from mcnf._core.types cimport allot, byte, prefetch, scramble
 from mcnf._core.wide cimport Chance, narrow, over
 
 cdef extern from *:
@@ -18,10 +19,27 @@ cdef extern from *:
     const double LEAST_CHANCE "0x1p-120"
     const double LEAST_CLIQUE_CHANCE "0x1p-20"
 
-cdef int MAX_COMPARED_ARITY = 32
-cdef int MAX_CLEAR_ARITY = 256  # its FLOAT_STEPs must not lift SURE to FORCING
-cdef int QUICKLY_SORTED = 8
-cdef int AHEAD = 4
+cdef enum:
+    MAX_SHORT_ARITY = 6
+    MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
+    MAX_CLEAR_ARITY = 256  # its FLOAT_STEPs must not lift SURE to FORCING
+    CACHED_WORDS = 1 << 18
+
+ctypedef struct Member:
+    float ceiling
+    int degree
+    int fanout  # the other members of all its gates
+    Place place
+
+ctypedef struct Gate:
+    double mass     # of a clause, the product of the ceilings; of a clique, the sum of the ratios
+    float effort    # of surveying all members
+    float further   # their members in other gates
+    Turn turn
+    unsigned start  # of a long gate's members, in half words
+    int size
+    byte soft
+    byte clear_cut
 
 
 @cython.final
@@ -29,202 +47,196 @@ cdef class Forest:
     """The tree of a variable in `order` is grown with the variables before it set to 1."""
 
     def __init__(self, Clauses clauses, int num_cliques, priors, order, Meter meter=None):
-        cdef const double[:, ::1] rows = priors
         cdef const int[::1] variables = order
-        cdef vector[int] fanout
-        cdef vector[byte] overlaps
-        cdef size_t size = clauses.members.size()
-        cdef int i, c, e, x
-        meter = Meter() if meter is None else meter
+        cdef Planter planter = Planter()
+        cdef int i
         self.clauses, self.num_cliques, self.priors, self.order = clauses, num_cliques, priors, order
+        planter.forest, planter.clauses, planter.priors = self, clauses, priors
+        planter.meter = Meter() if meter is None else meter
         with nogil:
             self.turn.resize(clauses.num_vars, as_turn(variables.shape[0]))
             for i in range(variables.shape[0]):
                 self.turn[variables[i]] = as_turn(i)
-            self.weigh(rows)
-            charge(meter, 4 * clauses.num_vars)
-            self.find_overlaps(overlaps, meter)
-            fanout.resize(clauses.num_vars)
-            for c in range(clauses.num_clauses):
-                for e in range(clauses.start[c], clauses.start[c + 1]):
-                    fanout[clauses.members[e]] += arity(clauses, c) - 1
-            allot(self.links, size)
-            allot(self.spans, size)
-            allot(self.ring, 2 * size)
-            self.links.resize(size)
-            charge(meter, size)
-            self.spans.resize(size)
-            charge(meter, size)
-            self.ring.resize(2 * size)
-            for c in range(clauses.num_clauses):
-                if c + AHEAD * 2 < clauses.num_clauses:
-                    self.fetch_ahead(c, fanout.data())
-                charge(meter, 12 * arity(clauses, c))
-                self.lay_ring(c, overlaps[c], fanout.data())
-                if c < num_cliques:
-                    self.link_clique(c)
-                else:
-                    self.link_clause(c)
-            for x in range(clauses.num_vars):
-                charge(meter, 2 * degree(clauses, x))
-                self.sort_links(&self.sites[x])
+            planter.make_room()
+            for i in range(clauses.num_clauses):
+                planter.sum_up(i)
+            for i in range(clauses.num_vars):
+                planter.lay_site(i)
+            self.is_scattered = self.places.back() > CACHED_WORDS and 2 * planter.far_flung > clauses.num_clauses
 
     def __reduce__(self):
         return Forest, (self.clauses, self.num_cliques, self.priors, self.order)
 
-    cdef void fetch_ahead(self, int c, const int* fanout) noexcept nogil:
-        cdef int e, x
-        for e in range(self.clauses.start[c + 2 * AHEAD], self.clauses.start[c + 2 * AHEAD + 1]):
-            x = self.clauses.members[e]
-            prefetch(fanout + x)
-            prefetch(&self.sites[x])
-            prefetch(&self.turn[x])
-            prefetch(&self.clauses.first[x])
-        for e in range(self.clauses.start[c + AHEAD], self.clauses.start[c + AHEAD + 1]):
-            prefetch(self.links.data() + self.sites[self.clauses.members[e]].last)
-            prefetch(self.spans.data() + self.sites[self.clauses.members[e]].last)
 
-    cdef int weigh(self, const double[:, ::1] priors) except -1 nogil:
-        cdef const Chance* prior
-        cdef Site* site
-        cdef double odds
-        cdef int x
-        allot(self.sites, self.clauses.num_vars)
-        self.sites.resize(self.clauses.num_vars)
+@cython.final
+cdef class Planter:
+    cdef Forest forest
+    cdef Clauses clauses
+    cdef Meter meter
+    cdef const double[:, ::1] priors
+    cdef vector[Member] members  # by variable
+    cdef vector[Gate] gates
+    cdef vector[Place] sorted    # like the members of `clauses`, by falling degree within each gate
+    cdef vector[Member] scratch
+    cdef vector[word] keys
+    cdef vector[word] seen       # a hash table of pairs (variable + 1, place of a neighbour)
+    cdef int far_flung           # gates whose members lie far apart
+    cdef unsigned long_end       # of the members of the long gates so far, in half words
+
+    cdef inline Odds odds(self, int x) noexcept nogil:
+        cdef const Chance* prior = <const Chance*>&self.priors[x, 0]
+        cdef double odds = narrow(over(prior.yes, prior.no))
+        return Odds(min(odds, 1 / TINY) if odds > TINY else 0, odds if odds < 1 / TINY else INFINITY)
+
+    cdef int make_room(self) except -1 nogil:
+        cdef const int* first = self.clauses.first.data()
+        cdef size_t end = 0, in_long_gates = 0, listed
+        cdef int e, x, size, fanout
+        allot(self.members, self.clauses.num_vars)
         for x in range(self.clauses.num_vars):
-            prior, site = <const Chance*>&priors[x, 0], &self.sites[x]
-            odds = narrow(over(prior.yes, prior.no))
-            site.odds = Odds(min(odds, 1 / TINY) if odds > TINY else 0, odds if odds < 1 / TINY else INFINITY)
-            site.ceiling = <float>max(FLOAT_STEP / (1 + site.odds.lo), LEAST_CHANCE)
-            site.first = site.last = self.clauses.first[x]
-            site.clear_cut = True
+            listed = fanout = 0
+            for e in range(first[x], first[x + 1]):
+                size = arity(self.clauses, self.clauses.occurrences[e])
+                fanout += size - 1
+                listed += size - 1 if size <= MAX_SHORT_ARITY else 0
+                in_long_gates += size > MAX_SHORT_ARITY
+            size = first[x + 1] - first[x]
+            self.members.push_back(Member(<float>max(FLOAT_STEP / (1 + self.odds(x).lo), LEAST_CHANCE), size, fanout, end))
+            self.forest.places.push_back(end)
+            end += (sizeof(Site) + 12 * padded(size) + sizeof(Span) * size + 4 * listed + 7) // 8
+            charge(self.meter, 4 + 2 * size)
+        self.forest.places.push_back(end)
+        self.long_end = 2 * end
+        allot(self.forest.words, end + in_long_gates // 2 + 1)
+        allot(self.gates, self.clauses.num_clauses)
+        allot(self.sorted, self.clauses.members.size())
+        self.seen.resize(4 * MAX_COMPARED)
         return 0
 
-    cdef Turn retirement(self, int c) noexcept nogil:
-        """A clause goes with its first member, and a clique with its last but one."""
+    cdef inline int sum_up(self, int c) except -1 nogil:
+        cdef const int* variables = self.clauses.members.data() + self.clauses.start[c]
+        cdef int i, x, size = arity(self.clauses, c)
+        cdef bint clique = c < self.forest.num_cliques
+        cdef Gate gate = Gate(not clique, 0, 0, 0, 0, size, False, clique or size <= MAX_CLEAR_ARITY)
         cdef Turn turn, earliest = INFINITY, latest = 0, runner_up = 0
-        cdef int e
-        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
-            turn = self.turn[self.clauses.members[e]]
+        if self.scratch.size() < <size_t>size:
+            self.scratch.resize(size)
+        cdef Member* members = self.scratch.data()
+        for i in range(size):
+            x = variables[i]
+            members[i], turn = self.members[x], self.forest.turn[x]
             earliest, latest, runner_up = min(earliest, turn), max(latest, turn), max(runner_up, min(latest, turn))
-        return runner_up if c < self.num_cliques else earliest
-
-    cdef void sort_by_degree(self, int* variables, int count) noexcept nogil:
-        """By falling degree. A long gate gets only its first few and its last right."""
-        cdef int i, j, best
-        for i in range(min(count - 1, 8)):
-            best = i
-            for j in range(i + 1, count):
-                best = j if degree(self.clauses, variables[j]) > degree(self.clauses, variables[best]) else best
-            variables[i], variables[best] = variables[best], variables[i]
-        for i in range(8, count):
-            if degree(self.clauses, variables[i]) < degree(self.clauses, variables[count - 1]):
-                variables[i], variables[count - 1] = variables[count - 1], variables[i]
-
-    cdef void lay_ring(self, int c, bint overlaps, const int* fanout) noexcept nogil:
-        cdef int start = 2 * self.clauses.start[c], size = arity(self.clauses, c), i, x
-        cdef int* ring = &self.ring[start]
-        cdef double effort = 0, further = 0
-        cdef bint soft = False
-        for i in range(size):
-            x = ring[i] = self.clauses.members[start // 2 + i]
-            effort += degree(self.clauses, x) + 4
-            further += fanout[x] - (size - 1)
-        self.reach = max(self.reach, <Py_ssize_t>effort)
+            gate.effort += members[i].degree + 4
+            gate.further += members[i].fanout - (size - 1)
+            if clique:
+                gate.mass = (gate.mass + 1 / max(self.odds(x).lo, TINY)) * UP
+            else:
+                gate.mass = max(gate.mass * members[i].ceiling * FLOAT_STEP, TINY)
+                gate.clear_cut &= members[i].ceiling < SURE and gate.mass > LEAST_CHANCE
+        self.far_flung += members[size - 1].place - members[0].place > self.forest.places.back() // 16
+        gate.turn = runner_up if clique else earliest  # a clique goes with its last member but one
         if size > 2:
-            self.sort_by_degree(ring, size)
-            x = ring[size - 1]
-            soft = c >= self.num_cliques and degree(self.clauses, x) == 1
-            soft &= LEAST_CHANCE < self.sites[x].ceiling < SURE
-            if soft:
-                ring[2 * size - 1], size = x, size - 1
-                self.spans[self.sites[x].last] = Span(
-                    start, start + size, 2 / effort, <short>min(2 + further / size, 64), False, overlaps
-                )
+            sort_by_degree(members, size)
+            gate.soft = not clique and members[size - 1].degree == 1 and LEAST_CHANCE < members[size - 1].ceiling < SURE
+        cdef Place* places = self.sorted.data() + self.clauses.start[c]
+        if size > MAX_SHORT_ARITY:
+            places, gate.start = <Place*>self.forest.words.data() + self.long_end, self.long_end
+            self.long_end += size
+        else:
+            gate.start = self.clauses.start[c]
         for i in range(size):
-            x = ring[size + i] = ring[i]
-            self.spans[self.sites[x].last] = Span(
-                start + i + 1, start + i + size, 2 / (effort - degree(self.clauses, x)),
-                <short>min(2 + (further - fanout[x] + arity(self.clauses, c) - 1) / (size - 1), 64), soft, overlaps,
+            places[i] = members[i].place
+        self.gates.push_back(gate)
+        self.forest.reach = max(self.forest.reach, <Py_ssize_t>gate.effort)
+        return charge(self.meter, 6 * size)
+
+    cdef inline const int* ordered_gates(self, int x) except? NULL nogil:
+        cdef const int* gates = self.clauses.occurrences.data() + self.clauses.first[x]
+        cdef int i, count = degree(self.clauses, x)
+        cdef unsigned turn
+        if count <= FEW_LINKS:
+            return gates
+        self.keys.resize(count)
+        for i in range(count):
+            memcpy(&turn, &self.gates[gates[i]].turn, sizeof(Turn))
+            self.keys[i] = <word>~turn << 32 | <word>gates[i]
+        sort(self.keys.begin(), self.keys.end())
+        self.order.resize(count)
+        for i in range(count):
+            self.order[i] = <int>self.keys[i]
+        return self.order.data()
+
+    cdef vector[int] order
+
+    cdef inline bint is_repeated(self, int x, Place neighbour, size_t slots) noexcept nogil:
+        cdef word key = <word>(x + 1) << 32 | <word>neighbour
+        cdef size_t slot = (<word>neighbour * 0x9E3779B97F4A7C15ULL) >> 40
+        while self.seen[slot & slots] >> 32 == key >> 32 and self.seen[slot & slots] != key:
+            slot += 1
+        cdef bint found = self.seen[slot & slots] == key
+        self.seen[slot & slots] = key
+        return found
+
+    cdef inline int lay_site(self, int x) except -1 nogil:
+        cdef Member member = self.members[x]
+        cdef Place* halves = <Place*>self.forest.words.data()
+        cdef Site* site = <Site*>(self.forest.words.data() + member.place)
+        site[0] = Site(self.odds(x), member.ceiling, ~x, member.degree, True, member.fanout > MAX_COMPARED)
+        cdef int* gates = <int*>gates_of(site)
+        cdef Turn* turns = <Turn*>turns_of(site)
+        cdef float* chances = <float*>chances_of(site)
+        cdef Span* spans = <Span*>spans_of(site)
+        cdef Place* listed = <Place*>(spans + member.degree)
+        cdef const int* order = self.ordered_gates(x)
+        cdef const Place* others
+        cdef const Gate* gate
+        cdef double chance
+        cdef int e, i, c, size
+        cdef bint soft, clear_cut = True, tangled = site.tangled
+        for e in range(member.degree):
+            c = order[e]
+            gate = &self.gates[c]
+            size = gate.size
+            if c < self.forest.num_cliques:
+                chance = (gate.mass - DOWN / max(site.odds.hi, TINY)) * UP
+                chance = max(chance / (1 + chance), LEAST_CLIQUE_CHANCE) * FLOAT_STEP
+                clear_cut &= chance < SURE
+            else:
+                chance = max(gate.mass / member.ceiling, LEAST_CHANCE)
+                clear_cut &= gate.clear_cut
+            gates[e], turns[e], chances[e] = c, gate.turn, <float>chance
+            others = (halves if size > MAX_SHORT_ARITY else self.sorted.data()) + gate.start
+            soft = gate.soft and others[size - 1] != member.place
+            spans[e] = Span(
+                gate.start, size - soft, 2 / (gate.effort - member.degree),
+                <short>min(2 + (gate.further - member.fanout + size - 1) / (size - 1 - soft), 64), soft,
             )
+            for i in range(0 if tangled or member.degree == 1 else size):
+                if others[i] != member.place:
+                    tangled |= self.is_repeated(x, others[i], 4 * MAX_COMPARED - 1)
+            if size <= MAX_SHORT_ARITY:
+                spans[e].start, spans[e].size = listed - halves, size - soft - 1
+                for i in range(size - 1):
+                    others += others[i] == member.place
+                    listed[i] = others[i]
+                listed += size - 1
+        for e in range(member.degree, <int>padded(member.degree)):
+            gates[e], turns[e], chances[e] = self.clauses.num_clauses + x % SPARE_GATES, 0, 0
+        site.clear_cut, site.tangled = clear_cut, tangled
+        return charge(self.meter, 8 + 8 * member.degree)
 
-    cdef void link_clause(self, int c) noexcept nogil:
-        cdef Turn turn = self.retirement(c)
-        cdef int e
-        cdef bint clear_cut = arity(self.clauses, c) <= MAX_CLEAR_ARITY
-        cdef double mass = 1
-        cdef Site* site
-        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
-            site = &self.sites[self.clauses.members[e]]
-            mass = max(mass * site.ceiling * FLOAT_STEP, TINY)
-            clear_cut &= site.ceiling < SURE and mass > LEAST_CHANCE
-        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
-            site = &self.sites[self.clauses.members[e]]
-            self.links[site.last] = Link(c, turn, <float>max(mass / site.ceiling, LEAST_CHANCE))
-            site.clear_cut &= clear_cut
-            site.last += 1
 
-    cdef void link_clique(self, int c) noexcept nogil:
-        cdef Turn turn = self.retirement(c)
-        cdef int e
-        cdef double total = 0, others, chance
-        cdef Site* site
-        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
-            total = (total + 1 / max(self.sites[self.clauses.members[e]].odds.lo, TINY)) * UP
-        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
-            site = &self.sites[self.clauses.members[e]]
-            others = (total - DOWN / max(site.odds.hi, TINY)) * UP
-            chance = max(others / (1 + others), LEAST_CLIQUE_CHANCE) * FLOAT_STEP
-            self.links[site.last] = Link(c, turn, <float>chance)
-            site.clear_cut &= chance < SURE
-            site.last += 1
-
-    cdef int sort_links(self, Site* site) except -1 nogil:
-        cdef Link* links = self.links.data() + site.first
-        cdef Span* spans = self.spans.data() + site.first
-        cdef int i, j, count = site.last - site.first
-        cdef vector[pair[Link, Span]] both
-        if count <= QUICKLY_SORTED:
-            for i in range(1, count):
-                j = i
-                while j and links[j].turn >= links[j - 1].turn:
-                    links[j - 1], links[j], spans[j - 1], spans[j] = links[j], links[j - 1], spans[j], spans[j - 1]
-                    j -= 1
-            return 0
-        for i in range(count):
-            both.push_back(pair[Link, Span](links[i], spans[i]))
-        sort(both.begin(), both.end(), retires_later)
-        for i in range(count):
-            links[i], spans[i] = both[i].first, both[i].second
-        return 0
-
-    cdef int find_overlaps(self, vector[byte]& overlaps, Meter meter) except -1 nogil:
-        cdef vector[int] seen_at  # per variable: the latest occurrence whose gate holds it
-        cdef int* occurrences = self.clauses.occurrences.data()
-        cdef int c, e, f, x, y, begin, end
-        cdef bint beside_long_gate
-        overlaps.resize(self.clauses.num_clauses)
-        seen_at.resize(self.clauses.num_vars, -1)
-        for x in range(self.clauses.num_vars):
-            begin, end, beside_long_gate = self.clauses.first[x], self.clauses.first[x + 1], False
-            charge(meter, 4 * (end - begin))
-            for e in range(begin, end):
-                c = occurrences[e]
-                fetch_occurrence(self.clauses, e)
-                if arity(self.clauses, c) > MAX_COMPARED_ARITY:
-                    beside_long_gate = True
-                    continue
-                for f in range(self.clauses.start[c], self.clauses.start[c + 1]):
-                    y = self.clauses.members[f]
-                    if y != x and seen_at[y] >= begin:
-                        overlaps[c] = overlaps[occurrences[seen_at[y]]] = True
-                        self.sites[x].tangled = True
-                    seen_at[y] = e
-            if beside_long_gate:
-                self.sites[x].tangled = True
-                for e in range(begin, end):
-                    overlaps[occurrences[e]] = True
-        return 0
+cdef inline void sort_by_degree(Member* members, int count) noexcept nogil:
+    """By falling degree. A long gate gets only its first few and its last right."""
+    cdef int i, j, best
+    for i in range(min(count - 1, 8)):
+        best = i
+        for j in range(i + 1, count):
+            best = j if members[j].degree > members[best].degree else best
+        members[i], members[best] = members[best], members[i]
+    for i in range(8, count):
+        if members[i].degree < members[count - 1].degree:
+            members[i], members[count - 1] = members[count - 1], members[i]
 
 
 cdef inline Turn as_turn(int count) noexcept nogil:
@@ -233,7 +245,3 @@ cdef inline Turn as_turn(int count) noexcept nogil:
     count += 0x3F800000
     memcpy(&turn, &count, sizeof(Turn))
     return turn
-
-
-cdef inline bint retires_later(const pair[Link, Span]& a, const pair[Link, Span]& b) noexcept nogil:
-    return a.first.turn > b.first.turn if a.first.turn != b.first.turn else a.first.gate > b.first.gate

@@ -5,13 +5,17 @@
 from libc.math cimport INFINITY
 from libcpp.algorithm cimport sort, swap
 
-from mcnf._core.forest cimport FORCING, OCCUPIED, Link, Site, Span
 from mcnf._core.pins cimport (
-    GONE, UNTOUCHED, Mark, Pins, cell_of, chance_of, here, is_absent, live_end, pin, presence, undo,
+    GONE, UNTOUCHED, Mark, Pins, boost_by, boosts_of, chances_at, here, is_absent, is_live, live_count, pin, presence,
+    raise_boosts, restore_gates, undo,
 )
-from mcnf._core.real cimport DOWN, LANES, TINY, UP, Real, if_less, least, most, total
+from mcnf._core.real cimport (
+    BATCH, DOWN, FLOAT_DOWN, FLOAT_TINY, LANES, TINY, UP, Batch, Mask, Real, greatest, if_below, if_less, item, least,
+    most, product, total,
+)
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
 from mcnf._core.schedule cimport Option, Outlook
+from mcnf._core.site cimport FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of
 from mcnf._core.types cimport prefetch
 
 cdef extern from *:
@@ -27,55 +31,69 @@ cdef inline Real spread_of(Interval p) noexcept nogil:
     return (p.hi - p.lo) / (1 - guess(p))
 
 
-cdef inline Interval floor_of(const Pins* pins, int x, int* effort) noexcept nogil:
-    """Bounds on q from the chances of the variable's links alone (Remark 12, with weights)."""
-    cdef const Site* site = &pins.sites[x]
-    cdef Real f = 1, worst = 0, p
-    cdef int e, end = live_end(pins, site)
-    for e in range(site.first, end):
-        p = chance_of(pins, &pins.links[e])
-        f, worst = f * (DOWN - p), most(worst, p)
-    effort[0] += 2 + end - site.first
-    f = if_less(worst, FORCING, f, 0)
+cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint pinning, int* effort) noexcept nogil:
+    """Bounds on q from the chances of the variable's links alone (Remark 12, with weights).
+
+    If `pinning`, its gates are boosted on the way.
+    """
+    cdef Batch boosts, p, unforced = 1, worst = 0
+    cdef const int* gates = gates_of(site)
+    cdef Py_ssize_t e = 0, count = live_count(pins, site), height = pins.height
+    while True:
+        boosts = boosts_of(pins, gates + e)
+        p = chances_at(pins, site, e, boosts)
+        unforced = unforced * (FLOAT_DOWN - p)
+        worst = if_less(p, worst, worst, p)
+        if pinning:
+            raise_boosts(pins, height, gates + e, boosts, boost_by(pins, site, gates + e, present))
+            height += 1
+        e += BATCH
+        if e >= count:
+            break
+    if pinning:
+        pins.height = height
+    effort[0] += 2 + count * (3 if pinning else 1)
+    cdef Real f = product(unforced), forcing = greatest(worst)
+    f = if_less(forcing, FORCING, if_less(FLOAT_TINY, f, f, 0), 0)
     return Interval(
-        node_chance(Interval(f, 1), site.odds).lo,
-        if_less(FORCING if site.clear_cut else INFINITY, worst, 0, site.ceiling),
+        f / (f + (site.odds.hi + TINY)) * DOWN,
+        if_less(FORCING if site.clear_cut else INFINITY, forcing, 0, site.ceiling),
     )
 
 
 cdef inline Interval before_children(const Pins* pins, const Option* option, bint clique) noexcept nogil:
-    """0 in lanes where a clause is gone. The q of a member that is left out of the ring is its prior."""
+    """0 in lanes where a clause is gone. The q of a member that is left out of the span is its prior."""
     cdef Interval gathered = empty_gate(clique)
     cdef Real prior
     if clique:
         return gathered
-    if pins.spans[option.link].soft:
-        prior = 1 / (1 + pins.sites[pins.ring[2 * pins.start[option.gate + 1] - 1]].odds.lo)
+    if option.span.soft:
+        prior = 1 / (1 + site_at(pins.words, members_of(pins.words, option.span)[option.span.size]).odds.lo)
         gathered = Interval(prior * DOWN, prior * UP)
     if LANES == 1:
         return gathered
     return Interval(if_less(0, option.p.hi, gathered.lo, 0), if_less(0, option.p.hi, gathered.hi, 0))
 
 
-cdef inline int survey(Pins* pins, Option* option, bint clique, bint overlaps) noexcept nogil:
+cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
     """Bound a deleted gate from the floors of its other members. Returns the effort."""
-    cdef const Span* span = &pins.spans[option.link]
+    cdef const Place* member = members_of(pins.words, option.span)
+    cdef const Place* end = member + option.span.size
+    cdef const Site* site
     cdef Interval q, gathered = before_children(pins, option, clique)
-    cdef Mark mark = here(pins)
-    cdef int e, y, effort = 4
-    for e in range(span.start, span.stop if span.stop - span.start > 4 else 0):
-        prefetch(pins.links + pins.sites[pins.ring[e]].first)
-        prefetch(pins.links + pins.sites[pins.ring[e]].last - 1)
-    for e in range(span.start, span.stop):
-        y = pins.ring[e]
-        if not is_absent(pins, y, clique):
-            q = floor_of(pins, y, &effort)
-            gathered = add_child(gathered, if_present(q, presence(pins, y, clique), clique), clique)
-            if overlaps and e + 1 < span.stop:
-                pin(pins, y)
-    if overlaps:
-        effort += 2 * (pins.height - mark.height)
-        undo(pins, mark)
+    cdef Py_ssize_t height = pins.height
+    cdef Real present
+    cdef int effort = 4
+    while member != end:
+        site, member = site_at(pins.words, member[0]), member + 1
+        if not is_absent(pins, site, clique):
+            present = presence(pins, site, clique)
+            if site.tangled and not clique and member != end:
+                q = floor_of(pins, site, present, True, &effort)
+            else:
+                q = floor_of(pins, site, present, False, &effort)
+            gathered = add_child(gathered, if_present(q, present, clique), clique)
+    restore_gates(pins, height)
     option.p = gate_chance(gathered, clique)
     return effort
 
@@ -83,7 +101,7 @@ cdef inline int survey(Pins* pins, Option* option, bint clique, bint overlaps) n
 cdef inline bint lighter(const Option& a, const Option& b) noexcept nogil:
     if a.gain != b.gain:
         return a.gain < b.gain
-    return a.link > b.link
+    return a.span > b.span
 
 
 cdef inline void sort_options(Option* options, int count) noexcept nogil:
@@ -103,29 +121,27 @@ cdef inline void sort_options(Option* options, int count) noexcept nogil:
             swap(option.p.hi, option[1].p.hi)
             swap(option.gain, option[1].gain)
             swap(option.gate, option[1].gate)
-            swap(option.link, option[1].link)
+            swap(option.span, option[1].span)
 
 
-cdef inline int list_options(
-    const Pins* pins, const Site* site, int entry, Option* options, Real* free
-) noexcept nogil:
+cdef inline int list_options(const Pins* pins, const Site* site, Option* options, Real* free) noexcept nogil:
     """Returns their number. `free` becomes 0 in lanes where the variable is known to be forced."""
-    cdef const Link* link
+    cdef const int* gates = gates_of(site)
+    cdef const Span* spans = spans_of(site)
     cdef Option* option = options
-    cdef Real p, worst = 0
-    cdef int e
-    for e in range(site.first, live_end(pins, site)):
-        link = &pins.links[e]
-        if link.gate < pins.num_cliques and link.gate == entry:
-            continue
-        p = chance_of(pins, link)
-        if site.clear_cut:
-            worst = most(worst, p)
-        elif link.gate < pins.num_cliques:
-            worst = if_less(OCCUPIED, p, 1, worst)
-        option.gate, option.link, option.p = link.gate, e, Interval(0, least(p, 1))
-        option += cell_of(pins, link) != GONE
-    free[0] = if_less(FORCING, worst, 0, 1)
+    cdef Batch p, telling, worst = 0
+    cdef Py_ssize_t e = 0, i, count = live_count(pins, site)
+    while e < count:
+        p = telling = chances_at(pins, site, e, boosts_of(pins, gates + e))
+        if not site.clear_cut:
+            telling = if_below(gates + e, pins.num_cliques, p * (1 / OCCUPIED), 0)
+        worst = if_less(telling, worst, worst, telling)
+        p = if_less(p, 1, p, 1)
+        for i in range(BATCH):
+            option.gate, option.span, option.p.hi = gates[e + i], spans + e + i, item(p, i)
+            option += total(item(p, i)) > 0 if LANES == 1 else is_live(pins, site, e)
+        e += BATCH
+    free[0] = if_less(FORCING, greatest(worst), 0, 1)
     return option - options
 
 
@@ -148,54 +164,55 @@ cdef inline void weigh_options(
 
 
 cdef inline Outlook look_ahead(
-    Pins* pins, int x, int entry, Option* options, Real leverage, double bar, bint is_leaf
+    Pins* pins, const Site* site, int entry, Option* options, Real leverage, double bar, bint is_leaf
 ) noexcept nogil:
-    """Fill in the options of x, which is reached through the gate `entry`, or -1 at a root.
+    """Fill in the options of a variable that is reached through the gate `entry`, or -1 at a root.
 
     A node that `is_leaf` will not be opened whatever is found, so it needs only its bounds.
     """
-    cdef const Site* site = &pins.sites[x]
-    cdef const Span* span
     cdef Outlook outlook
     cdef Mark mark = here(pins)
     cdef Option* option
     cdef Real free, spread = TINY
-    cdef int i, cell, effort
-    cdef bint clique
-    prefetch(pins.spans + site.first)
-    outlook.count = list_options(pins, site, entry, options, &free)
+    cdef Mask mask = GONE
+    cdef int i, effort
+    cdef bint clique = 0 <= entry < pins.num_cliques, tangled = site.tangled
+    if clique:
+        mask, pins.masks[entry] = pins.masks[entry], GONE
+    outlook.count = list_options(pins, site, options, &free)
+    if clique:
+        pins.masks[entry] = mask
     outlook.free, outlook.f, outlook.gain, outlook.effort = free, Interval(free, free), 0, 8 + 2 * outlook.count
     if LANES == 1 and total(free) == 0:
         outlook.q, outlook.stake, outlook.count = Interval(0, 0), 0, 0
         return outlook
     leverage = leverage * free
-    cdef bint weighs = site.tangled or not is_leaf
-    for i in range(outlook.count if weighs else 0):
-        options[i].gain = total(leverage * options[i].p.hi)
-    if site.tangled:
+    if tangled:
+        for i in range(outlook.count):
+            options[i].gain = total(leverage * options[i].p.hi)
         sort_options(options, outlook.count)
-        pin(pins, x)
+        pin(pins, site)
+    cdef Mask own = pins.masks[site.mask]
+    pins.masks[site.mask] = GONE  # a long gate lists it
     for i in range(outlook.count):
         option = options + i
-        span, cell, clique = &pins.spans[option.link], pins.gates[option.gate], option.gate < pins.num_cliques
-        if not weighs or option.gain * span.thrift > bar:
-            pins.gates[option.gate] = GONE
-            if clique:
-                effort = survey(pins, option, True, False)
-            elif span.overlaps:
-                effort = survey(pins, option, False, True)
-            else:
-                effort = survey(pins, option, False, False)
+        mask, clique = pins.masks[option.gate], option.gate < pins.num_cliques
+        if (is_leaf and not tangled) or (option.gain if tangled else total(leverage * option.p.hi)) * option.span.thrift > bar:
+            pins.masks[option.gate] = GONE
+            effort = survey(pins, option, True) if clique else survey(pins, option, False)
             outlook.effort += effort
-            option.gain = 1.0 / (effort * span.fanout)
+            option.gain = 1.0 / (effort * option.span.fanout)
         else:
-            option.gain = 0
-        pins.gates[option.gate] = (UNTOUCHED if clique else GONE) if site.tangled else cell
+            option.p.lo, option.gain = 0, 0
+        if tangled:
+            mask = UNTOUCHED if clique else GONE
+        pins.masks[option.gate] = mask
         outlook.f = add_gate(outlook.f, option.p)
         if not is_leaf:
             option.spread = spread_of(option.p)
             spread = spread + option.spread
-    if site.tangled:
+    pins.masks[site.mask] = own
+    if tangled:
         undo(pins, mark)
     outlook.q = node_chance(outlook.f, site.odds)
     if not is_leaf:
@@ -205,11 +222,10 @@ cdef inline Outlook look_ahead(
 
 cdef inline Real leverage_of(const Pins* pins, const Option* option, Real stake) noexcept nogil:
     """The estimate of |d root / d q| times the ceiling for a child in a clause, or of |d root / d R|."""
-    cdef const Span* span = &pins.spans[option.link]
     cdef Real likely = guess(option.p)
     if option.gate < pins.num_cliques:
         return stake * (1 - likely)
-    if span.stop - span.start == 1:
+    if option.span.size == 1:
         return stake * option.p.hi / (1 - likely)
     return stake * (likely * 0.6 + option.p.hi * 0.4) / (1 - likely)
 

@@ -1,123 +1,159 @@
 # The formula at one node of a tree: the forest's, less what is peeled, pinned or deleted on the way there.
 #
-# These are the pinning masks. Each gate and each variable names a *cell*. A gate's cell holds the product of
-# its pinned members' boosts, or 0 once it is deleted. A variable's holds 1, or 0 once it is pinned. A change
-# takes a new cell, so that undoing it only restores a name.
+# These are the pinning masks. That of gate c is masks[c]: the product of its pinned members' boosts, or 0 once
+# it is deleted. That of variable x is masks[~x]: 1, or 0 once it is pinned. In lanes a mask instead names the
+# *cell* that holds these values. A change takes a new cell, so that undoing it only restores a name.
 
-from mcnf._core.forest cimport CLIQUE_BOOST, Link, Site, Span, Turn
-from mcnf._core.real cimport LANES, Real, if_less
+from mcnf._core.real cimport BATCH, LANES, Batch, Mask, Real, gather, if_below, if_less, item, load, scatter, store
+from mcnf._core.site cimport CLIQUE_BOOST, FEW_LINKS, Place, Site, Turn, chances_of, gates_of, turns_of
+from mcnf._core.types cimport word
 
-# The cells that are always there.
+# Two masks, and the cells that they name.
 cdef enum:
-    GONE       # 0
-    UNTOUCHED  # 1
-    PEELED     # how many variables of the forest's order are set to 1
-    FIRST_FREE
+    GONE = 0
+    UNTOUCHED = 1
+    FIRST_FREE = 2
 
-cdef enum:
-    FEW_LINKS = 8
-
+# The masks of a batch of gates, as they were.
 ctypedef struct Change:
-    int* name
-    int cell
+    const int* gates
+    Mask[BATCH] masks
+
+# A variable that is pinned, or a gate that the latest node has left, with its mask as it was.
+ctypedef struct Step:
+    int index
+    Mask mask
 
 ctypedef struct Pins:
-    const Site* sites
-    const Link* links
-    const Span* spans
-    const int* ring
-    const Turn* turn
-    const int* start    # gate c is members[start[c]:start[c + 1]], and has twice that part of the ring
-    const int* members
+    Batch turns          # how many variables of the forest's order are set to 1
+    Turn peeled          # the least of them
     int num_cliques
-    Turn peeled         # the least among the lanes
-    bint outgrows_cache
-    int* gates
-    int* variables
-    Real* cells
-    Change* trail       # by cell: the change that took it
-    Py_ssize_t height   # the first free cell
-    int* path           # one past the latest *step*: x for a pin, or ~c where the latest node left gate c
+    const word* words
+    const Place* places
+    const Turn* turn
+    const int* start     # gate c is members[start[c]:start[c + 1]]
+    const int* members
+    Mask* masks
+    Real* cells          # by change
+    Change* trail
+    Py_ssize_t height    # of the trail
+    Step* path           # one past the latest
 
 ctypedef struct Mark:
     Py_ssize_t height
-    int* path
+    Step* path
 
 
 cdef inline Mark here(const Pins* pins) noexcept nogil:
     return Mark(pins.height, pins.path)
 
 
-cdef inline int live_end(const Pins* pins, const Site* site) noexcept nogil:
-    """The end of the links that may not be retired. A few are quicker to mask than to skip."""
-    cdef int e = site.first + FEW_LINKS
-    if e >= site.last:
-        return site.last
-    while e < site.last and pins.links[e].turn >= pins.peeled:
-        e += 1
+cdef inline Py_ssize_t live_count(const Pins* pins, const Site* site) noexcept nogil:
+    """The number of links that may not be retired. A few are quicker to mask than to skip."""
+    cdef Py_ssize_t e = FEW_LINKS
+    if e >= site.count:
+        return site.count
+    while e < site.count and turns_of(site)[e] >= pins.peeled:
+        e += BATCH
     return e
 
 
-cdef inline int cell_of(const Pins* pins, const Link* link) noexcept nogil:
-    return pins.gates[link.gate] & -<int>(link.turn >= pins.peeled)
-
-
-cdef inline Real chance_of(const Pins* pins, const Link* link) noexcept nogil:
-    """An upper bound on the chance that the gate forces the variable, which must not be pinned."""
+cdef inline Batch boosts_of(const Pins* pins, const int* gates) noexcept nogil:
     if LANES == 1:
-        return pins.cells[cell_of(pins, link)] * link.chance
-    return if_less(link.turn, pins.cells[<int>PEELED], 0, pins.cells[pins.gates[link.gate]] * link.chance)
+        return gather(pins.masks, gates)
+    return pins.cells[<int>pins.masks[gates[0]]]
 
 
-cdef inline bint is_absent(const Pins* pins, int x, bint clique) noexcept nogil:
+cdef inline Batch chances_at(const Pins* pins, const Site* site, Py_ssize_t e, Batch boosts) noexcept nogil:
+    """Upper bounds on the chance that each gate of a batch forces the variable, which must not be pinned."""
+    return if_less(load(turns_of(site) + e), pins.turns, 0, boosts * load(chances_of(site) + e))
+
+
+cdef inline bint is_live(const Pins* pins, const Site* site, Py_ssize_t e) noexcept nogil:
+    """Whether the gate of a link is still there in some lane."""
+    return (pins.masks[gates_of(site)[e]] != GONE) & (turns_of(site)[e] >= pins.peeled)
+
+
+cdef inline bint is_absent(const Pins* pins, const Site* site, bint clique) noexcept nogil:
     """Whether a member of a gate is pinned or peeled in every lane."""
-    return pins.variables[x] == GONE or (clique and pins.turn[x] < pins.peeled)
+    return pins.masks[site.mask] <= GONE or (clique and pins.turn[~site.mask] < pins.peeled)
 
 
-cdef inline Real presence(const Pins* pins, int x, bint clique) noexcept nogil:
+cdef inline Real presence(const Pins* pins, const Site* site, bint clique) noexcept nogil:
     """1 in the lanes where a member that is not absent from all takes part, and else 0."""
     if LANES == 1:
         return 1
-    cdef Real unpinned = pins.cells[pins.variables[x]]
-    return if_less(pins.turn[x], pins.cells[<int>PEELED], 0, unpinned) if clique else unpinned
+    cdef Real unpinned = pins.cells[<int>pins.masks[site.mask]]
+    return item(if_less(pins.turn[~site.mask], pins.turns, 0, unpinned), 0) if clique else unpinned
 
 
-cdef inline void rename(Pins* pins, int* name, int cell) noexcept nogil:
-    pins.trail[pins.height] = Change(name, name[0])
-    pins.height += 1
-    name[0] = cell
+cdef inline void remember(Pins* pins, Py_ssize_t height, const int* gates, Batch boosts) noexcept nogil:
+    """Put the masks of a batch of gates on the trail."""
+    cdef Change* change = pins.trail + height
+    change.gates = gates
+    if LANES == 1:
+        store(<float*>change.masks, boosts)
+    else:
+        change.masks[0] = pins.masks[gates[0]]
 
 
-cdef inline void take_step(Pins* pins, int step) noexcept nogil:
-    pins.path[0] = step
+cdef inline Batch boost_by(const Pins* pins, const Site* site, const int* gates, Real present) noexcept nogil:
+    """What pinning a variable multiplies the masks of a batch of its gates by."""
+    cdef Batch boost = if_less(0, present, <float>1 / site.ceiling, 1)
+    if pins.num_cliques:
+        return if_below(gates, pins.num_cliques, if_less(0, present, CLIQUE_BOOST, 1), boost)
+    return boost
+
+
+cdef inline void raise_boosts(
+    Pins* pins, Py_ssize_t height, const int* gates, Batch boosts, Batch factors
+) noexcept nogil:
+    remember(pins, height, gates, boosts)
+    if LANES == 1:
+        scatter(pins.masks, gates, boosts * factors)
+    else:
+        pins.cells[height] = item(boosts * factors, 0)
+        pins.masks[gates[0]] = height * (pins.masks[gates[0]] != GONE)
+
+
+cdef inline void take_step(Pins* pins, int index, Mask mask) noexcept nogil:
+    pins.path[0] = Step(index, pins.masks[index])
     pins.path += 1
+    pins.masks[index] = mask
 
 
-cdef inline void pin(Pins* pins, int x) noexcept nogil:
-    cdef const Site* site = &pins.sites[x]
-    cdef Real present = presence(pins, x, False), boost = if_less(0, present, 1.0 / site.ceiling, 1)
-    cdef int e, gate, cell
-    for e in range(site.first, live_end(pins, site)):
-        gate = pins.links[e].gate
-        cell = pins.gates[gate]
-        if gate < pins.num_cliques:
-            pins.cells[pins.height] = pins.cells[cell] * if_less(0, present, CLIQUE_BOOST, 1)
-        else:
-            pins.cells[pins.height] = pins.cells[cell] * boost
-        rename(pins, &pins.gates[gate], pins.height * (cell != GONE))
-    rename(pins, &pins.variables[x], GONE)
-    take_step(pins, x)
+cdef inline void pin(Pins* pins, const Site* site) noexcept nogil:
+    cdef Real present = presence(pins, site, False)
+    cdef const int* gates = gates_of(site)
+    cdef const int* end = gates + live_count(pins, site)
+    cdef Py_ssize_t height = pins.height
+    while gates < end:
+        raise_boosts(pins, height, gates, boosts_of(pins, gates), boost_by(pins, site, gates, present))
+        gates, height = gates + BATCH, height + 1
+    pins.height = height
+    take_step(pins, site.mask, GONE)
 
 
 cdef inline void leave(Pins* pins, int gate) noexcept nogil:
-    """The latest node's variable leaves a gate, which deletes a clause. Undoing its pin brings it back."""
-    pins.gates[gate] = UNTOUCHED if gate < pins.num_cliques else GONE
-    take_step(pins, ~gate)
+    """The latest node's variable leaves a gate, which deletes a clause."""
+    take_step(pins, gate, UNTOUCHED if gate < pins.num_cliques else GONE)
+
+
+cdef inline void restore_gates(Pins* pins, Py_ssize_t height) noexcept nogil:
+    cdef const Change* change = pins.trail + pins.height
+    cdef int i
+    while change != pins.trail + height:
+        change -= 1
+        for i in range(BATCH):
+            pins.masks[change.gates[i]] = change.masks[i]
+    pins.height = height
 
 
 cdef inline void undo(Pins* pins, Mark mark) noexcept nogil:
-    cdef Py_ssize_t cell = pins.height
-    while cell != mark.height:
-        cell -= 1
-        pins.trail[cell].name[0] = pins.trail[cell].cell
-    pins.height, pins.path = mark.height, mark.path
+    """The trail has the last word, so a gate comes back only if it was on the trail before it was left."""
+    cdef const Step* step = pins.path
+    while step != mark.path:
+        step -= 1
+        pins.masks[step.index] = step.mask
+    pins.path = mark.path
+    restore_gates(pins, mark.height)

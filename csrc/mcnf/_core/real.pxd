@@ -1,18 +1,36 @@
 # The code that grows and sweeps trees is written once, for a `Real`. In most modules that is a double.
 # In the variants of `bundler` it is 16 or 32 floats: one walk through the formula then serves as many sets of pins.
+#
+# A `Batch` is a vector of floats, with a value for each of the next BATCH links of a variable. Without lanes it
+# spans four links. With lanes it is the Real of one link.
 
 cdef extern from "real.h" nogil:
     ctypedef double Real "mcnf_real"
     ctypedef double Lane "mcnf_lane"
-    const int LANES "MCNF_LANES"
+    ctypedef double Batch "mcnf_batch"
+    ctypedef float Mask "mcnf_mask"  # see pins.pxd
+    enum:
+        LANES "MCNF_LANES"
+        BATCH "MCNF_BATCH"
 
-    Real if_less "mcnf_if_less"(Real a, Real b, Real yes, Real no)
+    Real if_less "mcnf_if_less"(Real a, Real b, Real yes, Real no)  # for batches too
     double total "mcnf_total"(Real)  # over the lanes
     Lane* lanes_of "reinterpret_cast<mcnf_lane*>"(Real*)
 
-    const double DOWN "(MCNF_LANES == 1 ? 1 - 0x1p-50 : 1 - 0x1p-21)"  # 8 roundings
+    Batch load "mcnf_load"(const float* values)
+    Batch gather "mcnf_gather"(const Mask* values, const int* at)
+    void store "mcnf_store"(float* values, Batch)
+    void scatter "mcnf_scatter"(Mask* values, const int* at, Batch)
+    Batch if_below "mcnf_if_below"(const int* values, int limit, Batch yes, Batch no)
+    Real item "mcnf_item"(Batch, int link)
+    Real product "mcnf_product"(Batch)  # over the links
+    Real greatest "mcnf_greatest"(Batch)
+
+    const double FLOAT_DOWN "(1 - 0x1p-21)"  # 8 roundings
+    const double FLOAT_TINY "0x1p-100"       # a product that ends above it never underflowed
+    const double DOWN "(MCNF_LANES == 1 ? 1 - 0x1p-50 : 1 - 0x1p-21)"
     const double UP "(MCNF_LANES == 1 ? 1 + 0x1p-50 : 1 + 0x1p-21)"
-    const double TINY "(MCNF_LANES == 1 ? 0x1p-960 : 0x1p-100)"  # a product that ends above it never underflowed
+    const double TINY "(MCNF_LANES == 1 ? 0x1p-960 : 0x1p-100)"
 
 
 cdef inline Real least(Real a, Real b) noexcept nogil:

@@ -2,6 +2,7 @@
 
 from mcnf._core.real cimport Real
 from mcnf._core.recursion cimport Interval
+from mcnf._core.site cimport Span
 from mcnf._core.types cimport ticks
 
 # A gain is a gate's estimated effect on the root, per unit of effort, in units of the pass's threshold.
@@ -17,8 +18,8 @@ ctypedef struct Option:
     Interval p        # holds whether or not the gate is opened
     Real spread       # the width of ln(1 - P), roughly
     double gain
+    const Span* span
     int gate
-    int link
     int width         # the paper's w: its other members that are not pinned
 
 # A node as seen before any of its gates is opened.

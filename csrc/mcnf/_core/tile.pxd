@@ -6,10 +6,10 @@
 
 from libcpp.vector cimport vector
 
-from mcnf._core.forest cimport Site
 from mcnf._core.real cimport Real
 from mcnf._core.recursion cimport Interval, add_child, add_gate, gate_chance, if_present, node_chance
-from mcnf._core.types cimport lengthen
+from mcnf._core.site cimport Place, site_at
+from mcnf._core.types cimport lengthen, word
 
 cdef enum:
     SETTLED = 0x7FFFFFFF  # in place of its gate, for a row without children
@@ -17,7 +17,7 @@ cdef enum:
 ctypedef struct Node:
     Interval f        # before the sweep, the product over gates that are not stored
     Real presence
-    int variable
+    Place place
     int rows_end
 
 ctypedef struct Row:
@@ -32,7 +32,7 @@ ctypedef struct Level:
     vector[Row] rows
 
 ctypedef struct Tile:
-    const Site* sites
+    const word* words  # the forest's
     int num_cliques
     vector[Level] levels  # the last has only its sentinels
     vector[int] begin     # by level, the first node of the latest sweep
@@ -56,12 +56,12 @@ cdef inline int clear(Tile* tile) except -1 nogil:
     return deepen(tile)
 
 
-cdef inline int add_node(Tile* tile, int level, int variable, Interval f, Real presence) except -1 nogil:
+cdef inline int add_node(Tile* tile, int level, Place place, Interval f, Real presence) except -1 nogil:
     cdef Level* at = &tile.levels[level]
     if <size_t>at.num_nodes == at.nodes.size():
         lengthen(at.nodes)
     cdef Node* node = &at.nodes[at.num_nodes]
-    node.f, node.presence, node.variable, node.rows_end = f, presence, variable, at.num_rows
+    node.f, node.presence, node.place, node.rows_end = f, presence, place, at.num_rows
     at.num_nodes += 1
     tile.size += 1
     return 0
@@ -90,7 +90,7 @@ cdef inline void evaluate_level(const Tile* tile, Level* level, int begin) noexc
         value, clique = rows[row].p, rows[row].gate < tile.num_cliques
         for i in range(rows[row - 1].children_end, rows[row].children_end):
             child = children + i
-            q = node_chance(child.f, tile.sites[child.variable].odds)
+            q = node_chance(child.f, site_at(tile.words, child.place).odds)
             value = add_child(value, if_present(q, child.presence, clique), clique)
         rows[row].p = gate_chance(value, clique)
     for node in range(begin, level.num_nodes):

@@ -4,8 +4,8 @@ cimport cython
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport as_array
-from mcnf._core.forest cimport Forest
 from mcnf._core.recursion cimport Interval
+from mcnf._core.site cimport site_at
 from mcnf._core.tile cimport Level, sweep
 
 import numpy as np
@@ -19,7 +19,7 @@ cdef class Unfolded:
         cdef vector[int] variables, rows_end, gates, children_end
         cdef int i
         for i in range(1, level.num_nodes):
-            variables.push_back(level.nodes[i].variable)
+            variables.push_back(~site_at(self.tile.words, level.nodes[i].place).mask)
             rows_end.push_back(level.nodes[i].rows_end - 1)
         for i in range(1, level.num_rows):
             gates.push_back(level.rows[i].gate)
@@ -41,7 +41,7 @@ cdef class Unfolded:
         return np.frombuffer((<char*>values.data())[:values.size() * sizeof(Interval)]).reshape(-1, 2)
 
     def sweep_points(self, Forest forest):
-        """Sweep again with a forest's weights, and with F = 1 at the leaves, as in (7)."""
+        """Sweep again with the weights of a forest of the same clauses, and with F = 1 at the leaves, as in (7)."""
         cdef Level* level
         cdef size_t i
         cdef int j
@@ -51,5 +51,5 @@ cdef class Unfolded:
                 level.nodes[j].f = Interval(1, 1)
             for j in range(1, level.num_rows):
                 level.rows[j].p = Interval(1, 1)
-        self.tile.sites = forest.sites.data()
+        self.forest, self.tile.words = forest, forest.words.data()
         sweep(&self.tile, 0, 1)
