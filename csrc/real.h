@@ -58,11 +58,11 @@ static inline mcnf_batch mcnf_if_below(const int *values, int limit, mcnf_batch 
 }
 static inline double mcnf_item(mcnf_batch a, int i) { return a.part[0][i]; }
 static inline double mcnf_product(mcnf_batch a) {
-  const mcnf_four four = a.part[0], two = four * __builtin_shufflevector(four, four, 2, 3, 2, 3);
+  const mcnf_four four = a.part[0], two = four * mcnf_four{four[2], four[3], four[2], four[3]};
   return two[0] * two[1];
 }
 static inline double mcnf_greatest(mcnf_batch a) {
-  const mcnf_four four = a.part[0], upper = __builtin_shufflevector(four, four, 2, 3, 2, 3);
+  const mcnf_four four = a.part[0], upper = mcnf_four{four[2], four[3], four[2], four[3]};
   const mcnf_four two = four > upper ? four : upper;
   return two[0] > two[1] ? two[0] : two[1];
 }

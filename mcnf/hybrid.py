@@ -6,24 +6,20 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
-
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
-from mcnf._core.tables import MAX_WIDTH, chance_by_tables
+from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import Chances
+from mcnf.cuts import Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
 from mcnf.exact import chances_by_circuit
 from mcnf.limits import Run
-from mcnf.plans import Core, Cut, Plan
+from mcnf.plans import Core, Plan
 
 _SHARE = 0.08  # of the effort that trees are about to take; they have every thread, and exact work has one
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
-_TICKS_AN_ENTRY = 0.25
-_TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
-_BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _TICKS_A_STATE = 40
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
 _SMALL_CORE = 400  # variables; it may be wide and still have few states
@@ -40,7 +36,7 @@ class Hybrid:
     def __init__(self, core: Core, run: Run) -> None:
         self._core, self._run = core, run
         self._size = max(len(core.clauses.used()), 1)
-        self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
+        self._cutter = Cutter(core.whole, self._size, run)
         literals = core.clauses.num_literals
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
         self._cutting = _CUTTING * literals * min(max(neighbours / 6, 1), 10)
@@ -48,8 +44,6 @@ class Hybrid:
         self._all_roots = self._size // 2
         self._cut_price = 5 * self._cutting
         self._circuit_price = 1_000_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
-        self._width = 0  # of the latest cut
-        self._crowding = 16.0  # its entries, over size * 2**width / width**2
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
@@ -57,7 +51,7 @@ class Hybrid:
             with self._attempt():
                 if cut := self._choose_cut(self._cutting / 2, self._size // 20):
                     forest, remainder = self._prepare(cut)
-                    return self._adopt(Factors(forest, self._run), remainder)
+                    return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
         self._all_roots = plan.factors.num_roots
         return plan
@@ -90,28 +84,15 @@ class Hybrid:
         chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, most_states)
         return core.settled(chances).enclose(Span(0, 0))
 
-    def _table_effort(self, width: int) -> float:
-        return (_TICKS_AN_ENTRY * self._crowding * self._size / width**2 + _TICKS_TO_MAP) * 2.0**width
-
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
-        """The widest cut whose tables cost about the budget, if it is wider than the last."""
-        for slack in (1, 2):
-            widths = range(max(self._width + 2, 3), self._widest + 1)
-            width = max((width for width in widths if self._table_effort(width) <= budget), default=0)
-            if not width:
-                break
-            cut = self._core.cut(width, max_size)
-            if cut is None:
-                self._cut_price *= 16
-                break
-            self._crowding = float(np.exp2(cut.widths - width).sum()) * width**2 / self._size
-            if self._table_effort(width) <= 3 * slack * budget:
-                self._width = width
-                return cut
-        return None
+        try:
+            return self._cutter.cut(budget, max_size)
+        except TooManyCuts:
+            self._cut_price *= 16
+            return None
 
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
-        run, old, share = self._run, plan.factors, _SHARE / (1 if self._width else 2)
+        run, old, share = self._run, plan.factors, _SHARE / (1 if self._cutter.width else 2)
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
         cut = self._choose_cut(max(share * foreseen, self._cutting / 2), max_size)
@@ -126,7 +107,7 @@ class Hybrid:
         if factors.plain.at_width(rival.width).effort > 0.8 * rival.effort:
             self._cut_price *= 4
             return None
-        return self._adopt(factors, remainder)
+        return self._adopt(cut, factors, remainder)
 
     def _prepare(self, cut: Cut) -> tuple[Forest, Chances]:
         run, peeling = self._run, cut.peeling
@@ -138,11 +119,11 @@ class Hybrid:
             if stop.args[0] != "precision":
                 raise
             # A circuit is slower, but takes any weights.
-            budget = _TICKS_A_STATE * self._table_effort(self._width) + 10 * self._cutting
+            budget = _TICKS_A_STATE * cut.effort + 10 * self._cutting
             remainder = chances_by_circuit(cut.remainder, peeling.chances, run, budget)
             forest = run.call(peeling.forest, cut.cutset)
         return forest, remainder
 
-    def _adopt(self, factors: Factors, remainder: Chances) -> Plan:
-        self._cut_price = 4 * max(self._cutting, self._table_effort(self._width)) / _SHARE
+    def _adopt(self, cut: Cut, factors: Factors, remainder: Chances) -> Plan:
+        self._cut_price = 4 * max(self._cutting, cut.effort) / _SHARE
         return Plan(factors, self._core.settled(remainder))

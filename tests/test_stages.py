@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,10 @@ from oracles import brute_count
 from stages import bundled_losses, log_chance, prepared, tabled_enclosure
 
 import mcnf
+from mcnf._core.cutset import choose_cutset
 from mcnf._core.meter import Stopped
+from mcnf._core.strips import NUM_STYLES, cut_into_strips
+from mcnf.cuts import Cutter
 
 
 def weighted(seed):
@@ -53,17 +57,25 @@ def test_tables_refuse_weights_that_could_underflow():
         tabled_enclosure(mcnf.independent_sets(grid(4), weights=2**40))
 
 
+@pytest.mark.parametrize("kernel", [choose_cutset, *(partial(cut_into_strips, n) for n in range(NUM_STYLES))])
 @pytest.mark.parametrize("width", [3, 6, 12])
 @pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets])
-def test_a_cutset_leaves_a_narrow_remainder(problem, width):
-    core, _ = prepared(problem(grid(20)))
-    cut = core.cut(width, 400)
-    start, members = cut.remainder.csr()
+def test_a_cutset_leaves_a_narrow_remainder(problem, width, kernel):
+    core, run = prepared(problem(grid(20)))
+    cutset, order, widths = run.call(kernel, core.clauses, width, 400)
+    start, members = core.clauses.without(cutset).csr()
     scopes = [set(clause.tolist()) for clause in np.split(members, start[1:-1])]
-    for x, bound in zip(cut.order, cut.widths, strict=True):
+    for x, bound in zip(order, widths, strict=True):
         merged = set().union(*(scope for scope in scopes if x in scope)) - {x}
         scopes = [scope for scope in scopes if x not in scope] + [merged]
         assert len(merged) <= bound <= width
     assert not any(scopes)
-    assert 0 < len(cut.cutset) < 160
-    assert core.cut(width, len(cut.cutset) - 1) is None
+    assert 0 < len(cutset) < 160
+    assert len(run.call(kernel, core.clauses, width, 5)[0]) == 6  # it gives up
+
+
+@pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets])
+def test_strips_cut_a_lattice_with_fewer_variables(problem):
+    core, run = prepared(problem(grid(40)))
+    cut = Cutter(core.whole, 1600, run).cut(1e7, 1600)
+    assert len(cut.cutset) < 0.7 * len(run.call(choose_cutset, core.clauses, 16, 1600)[0])

@@ -12,7 +12,6 @@ from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport allot, byte, prefetch
 
-cdef int HUB_DEGREE = 128  # such a variable is peeled at once, since rating it again and again is quadratic
 cdef int MAX_KEY = 255
 cdef int SMALL_BORDER = 4  # a variable on one is rated again only when its turn comes
 

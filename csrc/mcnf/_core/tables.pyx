@@ -6,14 +6,15 @@ the whole scope set to 1, which is the greatest. Or, in the second arithmetic, i
 """
 
 cimport cython
-from libc.string cimport memcpy, memmove
+from libc.string cimport memmove
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
+from mcnf._core.blocks cimport BLOCK, Block, Scratch, Source, fill_block, prepare
 from mcnf._core.clauses cimport Clauses
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.outline cimport Outline
-from mcnf._core.types cimport allot, byte, prefetch
+from mcnf._core.types cimport allot, prefetch
 from mcnf._core.wide cimport Chance, Wide, certain, narrow, times, widen
 
 import numpy as np
@@ -24,7 +25,6 @@ cpdef enum:
     MAX_WIDTH = 27
 
 cdef enum:
-    BLOCK = 256
     AHEAD = 2
 
 # Within these, what underflows is too small to matter. See docs/rigour.md.
@@ -39,21 +39,6 @@ ctypedef struct Table:
     size_t scope
 
 
-cdef inline size_t gather_bits(size_t value, size_t mask) noexcept nogil:
-    """The bits of `value` under `mask`, moved together."""
-    cdef size_t gathered = 0, bit = 1
-    while value & mask:
-        gathered |= bit if value & mask & -mask else 0
-        mask, bit = mask & (mask - 1), 2 * bit
-    return gathered
-
-
-cdef byte[BLOCK][BLOCK] GATHERED  # by mask and value
-cdef int each
-for each in range(BLOCK * BLOCK):
-    GATHERED[each // BLOCK][each % BLOCK] = gather_bits(each % BLOCK, each // BLOCK)
-
-
 @cython.final
 cdef class Eliminator:
     cdef Clauses clauses
@@ -61,13 +46,15 @@ cdef class Eliminator:
     cdef Meter meter
     cdef vector[int] node_of     # by variable
     cdef vector[Table] tables    # a stack, of the subtrees whose parents are still to come
-    cdef vector[double] entries  # theirs, as far as `top`
+    cdef vector[double] entries  # theirs, in its capacity as far as `top`
     cdef size_t top
     cdef vector[int] scopes      # theirs
     cdef vector[int] scope       # of the node at hand
     cdef vector[int] bit_of      # by node: its place in `scope`, or -1
     cdef vector[int] own         # the clauses whose lowest member is the node at hand
-    cdef vector[size_t] masks    # of its children's scopes and then of its own clauses, within `scope`
+    cdef vector[size_t] masks    # theirs, within `scope`
+    cdef vector[Source] sources  # its children's tables
+    cdef Scratch scratch
 
     cdef inline int admit(self, int node) except -1 nogil:
         if self.bit_of[node] < 0:
@@ -101,13 +88,14 @@ cdef class Eliminator:
         cdef size_t i, mask
         cdef int c, e
         self.masks.clear()
+        self.sources.clear()
         for i in range(self.scope.size()):
             self.bit_of[self.scope[i]] = i
         for i in range(first_child, self.tables.size()):
             mask = 0
             for e in range(1, self.tables[i].width):
                 mask |= 1ULL << self.bit_of[self.scopes[self.tables[i].scope + e]]
-            self.masks.push_back(mask)
+            self.sources.push_back(Source(self.entries.data() + self.tables[i].entries, mask))
         for c in self.own:
             mask = 0
             for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
@@ -118,75 +106,67 @@ cdef class Eliminator:
         return 0
 
     cdef int make_room(self, size_t size) except -1 nogil:
+        cdef vector[double] larger
         cdef size_t held = self.entries.capacity()
         if size > held:
             self.meter.claim(8.0 * (size + size // 2))
-            self.entries.resize(self.top)
-            allot(self.entries, size + size // 2)
+            allot(larger, size + size // 2)
+            if self.top:
+                memmove(larger.data(), self.entries.data(), self.top * sizeof(double))
+            self.entries.swap(larger)
             self.meter.claim(-8.0 * held)
         return 0
 
-    cdef inline void fill_block(
-        self, size_t first_child, size_t begin, size_t count, double no, double yes, bint failing
-    ) noexcept nogil:
-        cdef double[2 * BLOCK] pairs  # with the node's variable 0, and 1
-        cdef size_t i, j, b, mask, children = self.tables.size() - first_child
-        cdef const double* source
-        cdef const byte* places
-        cdef double* target = &self.entries[self.top + begin]
-        for i in range(0 if children else 2 * count):
-            pairs[i] = not failing
-        for j in range(children):
-            source = &self.entries[self.tables[first_child + j].entries + 2 * gather_bits(begin, self.masks[j])]
-            places = GATHERED[self.masks[j] % BLOCK]
-            if j == 0 and places[count - 1] == count - 1:
-                memcpy(pairs, source, 2 * count * sizeof(double))
-                continue
-            for i in range(count):
-                for b in range(2):
-                    if j == 0:
-                        pairs[2 * i + b] = source[2 * places[i] + b]
-                    elif failing:
-                        pairs[2 * i + b] += (1 - pairs[2 * i + b]) * source[2 * places[i] + b]
-                    else:
-                        pairs[2 * i + b] *= source[2 * places[i] + b]
-        for j in range(children, self.masks.size()):
-            if not begin & self.masks[j]:
-                i = mask = ~self.masks[j] & (count - 1)
-                while i:
-                    pairs[2 * i], i = failing, (i - 1) & mask
-                pairs[0] = failing
-        for i in range(count):
-            target[i] = no * pairs[2 * i] + yes * pairs[2 * i + 1]
+    cdef inline size_t end_of(self, size_t count) noexcept nogil:
+        """Where the entries of the first few tables end."""
+        return self.tables[count - 1].entries + (1ULL << self.tables[count - 1].width) if count else 0
+
+    cdef int fill(self, size_t start, size_t first_child, double no, double yes, bint failing) except -1 nogil:
+        cdef size_t size = 1ULL << self.scope.size()
+        cdef double[2] neutral
+        self.find_masks(first_child)
+        if self.sources.empty():
+            neutral[0] = neutral[1] = not failing
+            self.sources.push_back(Source(&neutral[0], 0))
+        cdef Block block = Block(
+            NULL, 0, (min(size, <size_t>BLOCK) + 3) // 4, self.sources.data(), self.sources.size(),
+            self.masks.data(), self.masks.size(), no, yes,
+        )
+        while block.begin < size:
+            charge(self.meter, 32 + block.count * (1 + block.num_sources) // 2 + block.num_clauses)
+            block.target = self.entries.data() + start + block.begin
+            if failing:
+                fill_block(&block, &self.scratch, True)
+            else:
+                fill_block(&block, &self.scratch, False)
+            block.begin += BLOCK
+        return 0
 
     cdef double eliminate(self, int v, double no, double yes, bint failing) except -1 nogil:
         """Replace the tables of a node's children by its own, and return what that is divided by."""
-        cdef size_t i, begin = 0, first_child = self.tables.size()
+        cdef size_t i, first_child = self.tables.size()
         cdef double scale = no
         while first_child and self.tables[first_child - 1].node > v - self.outline.size[v]:
             first_child -= 1
-            scale *= self.entries[self.tables[first_child].entries + (1ULL << self.tables[first_child].width) - 2]
+            scale *= self.entries.data()[self.tables[first_child].entries + (1ULL << self.tables[first_child].width) - 2]
         scale = 1 if failing else scale + yes
         self.find_scope(v, first_child)
         if self.scope.size() > MAX_WIDTH:
             with gil:
                 raise Stopped("memory_limit")
-        self.find_masks(first_child)
-        cdef size_t size = 1ULL << self.scope.size(), count = min(size, <size_t>BLOCK)
-        self.make_room(self.top + size)
-        while begin < size:
-            charge(self.meter, 32 + count * (2 + self.tables.size() - first_child) // 4 + self.own.size())
-            if self.entries.size() < self.top + begin + count:
-                self.entries.resize(self.top + begin + count)
-            if failing:
-                self.fill_block(first_child, begin, count, no, yes, True)
-            else:
-                self.fill_block(first_child, begin, count, no / scale, yes / scale, False)
-            begin += count
+        cdef size_t size = 1ULL << self.scope.size(), room = max(size, <size_t>4)
         cdef Table table = Table(v, self.scope.size(), self.top, self.scopes.size())
+        cdef size_t bottom = self.end_of(first_child)
         if first_child < self.tables.size():
-            table.entries, table.scope = self.tables[first_child].entries, self.tables[first_child].scope
-            memmove(&self.entries[table.entries], &self.entries[self.top], size * sizeof(double))
+            table.scope = self.tables[first_child].scope
+            if bottom + room <= self.tables[first_child].entries:
+                table.entries = bottom
+        self.make_room(table.entries + room)
+        self.fill(table.entries, first_child, no / scale, yes / scale, failing)
+        # Along a chain, tables take turns in two places, and so need not be moved.
+        if first_child + 1 < self.tables.size() and table.entries != bottom:
+            memmove(self.entries.data() + bottom, self.entries.data() + table.entries, size * sizeof(double))
+            table.entries = bottom
         self.tables.resize(first_child)
         self.tables.push_back(table)
         self.scopes.resize(table.scope)
@@ -208,7 +188,7 @@ cdef class Eliminator:
     cdef int run(self, const double[:, ::1] priors, bint failing, Wide* result) except -1 nogil:
         """The chance that every clause holds, or that one fails."""
         cdef const Chance* prior
-        cdef double failure = 0
+        cdef double value, failure = 0
         cdef int v
         result[0] = certain().yes
         self.bit_of.assign(self.outline.variable.size(), -1)
@@ -222,10 +202,11 @@ cdef class Eliminator:
                     raise Stopped("precision")
             result[0] = times(result[0], widen(self.eliminate(v, narrow(prior.no), narrow(prior.yes), failing)))
             if self.scope.empty():
-                self.top -= 1
+                value = self.entries.data()[self.top - 1]
                 self.tables.pop_back()
-                failure += (1 - failure) * self.entries[self.top]
-                result[0] = widen(failure) if failing else times(result[0], widen(self.entries[self.top]))
+                self.top = self.end_of(self.tables.size())
+                failure += (1 - failure) * value
+                result[0] = widen(failure) if failing else times(result[0], widen(value))
         return 0
 
 
@@ -236,6 +217,7 @@ def chance_by_tables(Clauses clauses, const int[::1] order, const double[:, ::1]
     cdef int v
     eliminator.clauses, eliminator.outline, eliminator.meter = clauses, Outline(clauses, order, meter), meter
     with nogil:
+        prepare(&eliminator.scratch)
         eliminator.node_of.resize(clauses.num_vars)
         for v in range(order.shape[0]):
             eliminator.node_of[eliminator.outline.variable[v]] = v

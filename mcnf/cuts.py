@@ -1,0 +1,114 @@
+"""Chooses a cutset whose remainder tables can count within a budget."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from mcnf._core.clauses import Clauses, from_csr
+from mcnf._core.cutset import choose_cutset
+from mcnf._core.meter import Meter
+from mcnf._core.minfill import MAX_CLIQUE_ARITY
+from mcnf._core.strips import NUM_STYLES, cut_into_strips
+from mcnf._core.tables import MAX_WIDTH
+from mcnf.arrays import Ints, ints, offsets
+from mcnf.limits import Run
+from mcnf.plans import Peeling
+
+_NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always 0
+_TICKS_AN_ENTRY = 0.3
+_TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
+_BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
+_REGULAR = 0.2  # the spread of the degrees, over their mean
+_EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
+
+
+@dataclass(frozen=True)
+class Cut:
+    """What is left for tables once some variables are peeled."""
+
+    peeling: Peeling
+    cutset: Ints
+    remainder: Clauses
+    order: Ints
+    effort: float
+
+
+@dataclass
+class _Method:
+    """At width w, its tables have about `crowding * 2**w / w**thinning` entries a variable."""
+
+    kernel: Callable[[Clauses, int, int, Meter], tuple[Ints, Ints, Ints]]
+    crowding: float
+    thinning: int
+
+    def effort(self, width: int, size: int) -> float:
+        return (_TICKS_AN_ENTRY * self.crowding * size / float(width**self.thinning) + _TICKS_TO_MAP) * 2.0**width
+
+
+class TooManyCuts(Exception):
+    pass
+
+
+class Cutter:
+    """Its methods race for the first cut, and the winner makes the later, wider ones."""
+
+    def __init__(self, whole: Peeling, size: int, run: Run) -> None:
+        self._whole, self._size, self._run = whole, size, run
+        self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
+        self.width = 0  # of the latest cut
+
+    @cached_property
+    def _methods(self) -> list[_Method]:
+        degrees = self._whole.clauses.degrees()
+        degrees = degrees[degrees > 0]
+        styles = range(NUM_STYLES if degrees.std() < _REGULAR * degrees.mean() else 0)
+        return [_Method(choose_cutset, 16, 2), *(_Method(partial(cut_into_strips, n), 0.6, 0) for n in styles)]
+
+    @cached_property
+    def _without_long_clauses(self) -> tuple[Peeling, Ints, Clauses]:
+        """A long clause is cheap to bound and dear to keep. A new variable that is always 0 peels it alone."""
+        whole = self._whole.clauses
+        start, members = whole.csr()
+        long = np.diff(start) > MAX_CLIQUE_ARITY
+        handles = ints(whole.num_vars + np.arange(long.sum()))
+        if not len(handles):
+            return self._whole, handles, whole
+        members = np.insert(members, start[1:][long], handles)
+        clauses = from_csr(start + offsets(long), members, whole.num_vars + len(handles))
+        chances = np.concatenate([self._whole.chances, np.tile(_NEVER, (len(handles), 1))])
+        return Peeling(clauses, chances), handles, clauses.without(handles)
+
+    def cut(self, budget: float, max_size: int) -> Cut | None:
+        """The best cut whose tables cost about the budget, if it is wider than the last.
+
+        Raises `TooManyCuts` if it would take more than `max_size` variables, besides those for long clauses.
+        """
+        peeling, handles, short = self._without_long_clauses
+        for slack in (1, 2):  # the first round may only correct the crowding
+            racers = [(method, width) for method in self._methods if (width := self._affordable(method, budget))]
+            if not racers:
+                return None
+            found = self._run.together(*((method.kernel, short, width, max_size) for method, width in racers))
+            fitting = [(*racer, *cut) for racer, cut in zip(racers, found, strict=True) if len(cut[0]) <= max_size]
+            if not fitting:
+                raise TooManyCuts
+            scores = []
+            for method, width, cutset, _, widths in fitting:
+                method.crowding = float(np.exp2(widths - width).sum()) * width**method.thinning / self._size
+                scores.append((len(cutset) + 0.01) * method.effort(width, self._size) ** _EFFORT_TO_SIZE)
+            method, width, cutset, order, _ = fitting[scores.index(min(scores))]
+            self._methods, effort = [method], method.effort(width, self._size)
+            if effort <= 3 * slack * budget:
+                self.width, remainder = width, short.without(cutset)
+                kept = order[remainder.degrees()[order] > 0]
+                return Cut(peeling, np.concatenate([handles, cutset]), remainder, kept, effort)
+        return None
+
+    def _affordable(self, method: _Method, budget: float) -> int:
+        widths = range(max(self.width + 2, 3), self._widest + 1)
+        return max((width for width in widths if method.effort(width, self._size) <= budget), default=0)
