@@ -57,9 +57,9 @@ static inline mcnf_batch mcnf_if_below(const int *values, int limit, mcnf_batch 
   MCNF_EACH(*(const mcnf_four_ints *)values < limit ? yes.part[i] : no.part[i]);
 }
 static inline double mcnf_item(mcnf_batch a, int i) { return a.part[0][i]; }
-static inline double mcnf_product(mcnf_batch a) {
-  const mcnf_four four = a.part[0], two = four * mcnf_four{four[2], four[3], four[2], four[3]};
-  return two[0] * two[1];
+static inline double mcnf_any(mcnf_batch a) {
+  const mcnf_four four = a.part[0], two = four + mcnf_four{four[2], four[3], four[2], four[3]} * (1 - four);
+  return two[0] + two[1] * (1 - two[0]);
 }
 static inline double mcnf_greatest(mcnf_batch a) {
   const mcnf_four four = a.part[0], upper = mcnf_four{four[2], four[3], four[2], four[3]};
@@ -88,6 +88,6 @@ static inline double mcnf_total(mcnf_real a) {
 #define mcnf_scatter(values, at, a)
 #define mcnf_if_below(values, limit, yes, no) (*(values) < (limit) ? mcnf_batch(yes) : mcnf_batch(no))
 #define mcnf_item(a, i) (a)
-#define mcnf_product(a) (a)
+#define mcnf_any(a) (a)
 #define mcnf_greatest(a) (a)
 #endif

@@ -77,7 +77,7 @@ class Canopy:
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:
         """Open some bundles as if the thresholds were `scale` times lower. Returns their efforts."""
         chosen, efforts = ints(chosen), np.zeros(len(chosen))
-        suited = self.bundles.lanes(chosen) if self._fits_lanes else np.ones(len(chosen), int)
+        suited = self.bundles.lanes(chosen, scale, expected) if self._fits_lanes else np.ones(len(chosen), int)
         jobs, groups = [], []
         for lanes in (32, 16, 1):
             rows = np.flatnonzero(suited == lanes)
@@ -86,15 +86,16 @@ class Canopy:
                 jobs.append(BundleJob(self.bundles, chosen[rows[part]], budgets[rows[part]], scale, lanes))
         for rows, job, output in zip(groups, jobs, self._grower.spread(jobs), strict=True):
             if output is not None:
-                self.bundles.meet(job.chosen, output[0])
+                if self._grower.run.executor:  # it may have worked on a copy
+                    self.bundles.meet(job.chosen, output[0])
                 efforts[rows[: len(output[1])]] = output[1]
         self._grower.run.work += int(efforts.sum()) + _RETRACING * len(chosen)
         return efforts
 
-    def results(self) -> Floats:
+    def results(self, guessed: AnyArray | None = None) -> Floats:
         """A row of each `Column` for each root, with the effort of its crown."""
         results = unknown_rows(len(self.efforts))
-        swept = self._grower.run.map(lambda _, crown: crown.results(), self._crowns)
+        swept = self._grower.run.map(lambda _, crown: crown.results(guessed), self._crowns)
         for rows, found in zip(self._groups, swept, strict=True):
             results[rows][: len(found)] = found
         results[:, Column.EFFORT] = self.efforts
@@ -102,11 +103,9 @@ class Canopy:
 
     def width_without(self, chosen: AnyArray) -> float:
         """An estimate of the roots' total width if some bundles had none."""
-        self.bundles.set_guessed(ints(chosen), True)
-        try:
-            return float(loss_widths(self.results()).sum())
-        finally:
-            self.bundles.set_guessed(ints(chosen), False)
+        guessed = np.zeros(len(self.bundles), np.uint8)
+        guessed[chosen] = True
+        return float(loss_widths(self.results(guessed)).sum())
 
 
 def loss_widths(results: Floats) -> Floats:

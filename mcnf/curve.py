@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
+LEAST_THRESHOLD = 1e-305
 _CLIFF = 3  # a swelling
 _BASELINE = 8  # slopes are taken over this much growth of the effort, since regular formulas give stairs
 
@@ -36,50 +38,65 @@ def _between(a: Sample, b: Sample, part: float) -> Sample:
 class Curve:
     def __init__(self, first: Sample, assumed: Slopes, is_guess: bool = False) -> None:
         """A first sample that is a guess gives way to the next."""
-        self._samples, self._assumed, self._is_guess = [first], assumed, is_guess  # by falling threshold
+        self.samples, self._assumed, self._is_guess = [first], assumed, is_guess  # by falling threshold
 
     @property
     def last(self) -> Sample:
-        return self._samples[-1]
+        return self.samples[-1]
 
     def add(self, new: Sample) -> None:
         """It replaces the samples that it contradicts."""
-        before = [s for s in self._samples if s.threshold > 1.05 * new.threshold and s.width >= new.width]
-        after = [s for s in self._samples if s.threshold < new.threshold / 1.05 and s.width <= new.width]
-        self._samples, self._is_guess = [new] if self._is_guess else [*before, new, *after], False
+        before = [s for s in self.samples if s.threshold > 1.05 * new.threshold and s.width >= new.width]
+        after = [s for s in self.samples if s.threshold < new.threshold / 1.05 and s.width <= new.width]
+        self.samples, self._is_guess = [new] if self._is_guess else [*before, new, *after], False
 
     @property
     def slopes(self) -> Slopes:
         last = self.last
-        base = next((s for s in reversed(self._samples) if s.effort * _BASELINE <= last.effort), self._samples[0])
+        base = next((s for s in reversed(self.samples) if s.effort * _BASELINE <= last.effort), self.samples[0])
         run = _log(base.threshold) - _log(last.threshold)
         doubt = max(2 - run, 0)
         narrowing = (_log(base.width) - _log(last.width) + doubt * self._assumed.narrowing) / (run + doubt)
         swelling = (_log(last.effort) - _log(base.effort) + doubt * self._assumed.swelling) / (run + doubt)
         return Slopes(min(max(narrowing, 0.03), 2), min(max(swelling, 0.45), 1.5))
 
+    def distance(self, aim: Sample) -> float:
+        """The factor between its threshold and the nearest that was measured."""
+        return math.exp(min(abs(_log(aim.threshold) - _log(sample.threshold)) for sample in self.samples))
+
+    def _around(self, width: float) -> tuple[Sample, Sample] | None:
+        return next((pair for pair in pairwise(self.samples) if pair[1].width <= width < pair[0].width), None)
+
+    def step_at(self, width: float) -> tuple[Sample, Sample] | None:
+        """If a width lies on a step, where effort leaps between near thresholds, the samples above and below."""
+        if pair := self._around(width):
+            wide, narrow = pair
+            if _log(narrow.effort / wide.effort) >= max(_CLIFF * _log(wide.threshold / narrow.threshold), 1):
+                return pair
+        return None
+
     def at_width(self, width: float) -> Sample:
-        for wide, narrow in zip(self._samples, self._samples[1:], strict=False):
-            if narrow.width <= width < wide.width:
-                found = _between(wide, narrow, _log(wide.width / width) / (_log(wide.width) - _log(narrow.width)))
-                if _log(narrow.effort / wide.effort) < _CLIFF * _log(wide.threshold / narrow.threshold):
-                    return found
-                part = (wide.width - width) / (wide.width - narrow.width)  # of the trees, which go down the step
-                return found._replace(effort=wide.effort + part * (narrow.effort - wide.effort))
-        end = self._samples[0] if width >= self._samples[0].width else self.last
+        if pair := self._around(width):
+            wide, narrow = pair
+            found = _between(wide, narrow, _log(wide.width / width) / (_log(wide.width) - _log(narrow.width)))
+            if not self.step_at(width):
+                return found
+            part = (wide.width - width) / (wide.width - narrow.width)  # of the trees, which go down the step
+            return found._replace(effort=wide.effort + part * (narrow.effort - wide.effort))
+        end = self.samples[0] if width >= self.samples[0].width else self.last
         return self._beyond(end, (_log(end.width) - _log(width)) / self.slopes.narrowing)
 
     def at_effort(self, effort: float) -> Sample:
-        for small, large in zip(self._samples, self._samples[1:], strict=False):
+        for small, large in pairwise(self.samples):
             if small.effort <= effort < large.effort:
                 return _between(small, large, _log(effort / small.effort) / _log(large.effort / small.effort))
-        end = self._samples[0] if effort < self._samples[0].effort else self.last
+        end = self.samples[0] if effort < self.samples[0].effort else self.last
         return self._beyond(end, _log(effort / end.effort) / self.slopes.swelling)
 
     def _beyond(self, end: Sample, log_lowering: float) -> Sample:
         (narrowing, swelling), step = self.slopes, min(max(log_lowering, -100), 100)
         return Sample(
-            max(end.threshold * math.exp(-step), 1e-305),
+            max(end.threshold * math.exp(-step), LEAST_THRESHOLD),
             end.width * math.exp(-narrowing * step),
             end.effort * math.exp(swelling * step),
         )

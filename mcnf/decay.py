@@ -9,20 +9,22 @@ import numpy as np
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf.canopy import best_crown, effort_with_crowns, largest_crown, links_in_reach
-from mcnf.curve import USUAL, Curve, Sample, Slopes
+from mcnf.curve import LEAST_THRESHOLD, USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
 from mcnf.growth import Grower
 from mcnf.limits import Run
 from mcnf.passes import LEAP, Pass
-from mcnf.stands import Trees, Undergrowth
+from mcnf.stands import Trees, Undergrowth, alike
 
 _NEAR = 2.0  # growth that the waves can make up without the scout
-_LEAST_THRESHOLD = 1e-22  # of the width
+_IDLE_THRESHOLD = 1e-22  # of the width
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _PROBES = 4
 _WELL_FILLED = 12  # buds a bundle
+_TOO_SPARSE = 2.5
+_STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high
 
 
 class Factors:
@@ -45,9 +47,10 @@ class Factors:
         trees.grow(trees.all, threshold, 1, budgets)
         first = trees.conclude(threshold)
         if threshold == math.inf:
-            first = first._replace(threshold=max(0.1 * first.width / first.effort, 1e-305))
+            first = first._replace(threshold=max(0.1 * first.width / first.effort, LEAST_THRESHOLD))
         self.plain = Curve(first, slopes)  # that of whole trees
-        self._crown, self._may_plant = 0.0, True
+        self._crown = 0.0
+        self._least_planted = 0.0  # the effort below which crowns are known not to pay
         self._pass = Pass(trees, self.plain, first)
 
     @property
@@ -73,7 +76,7 @@ class Factors:
         stand = self._pass.stand
         if isinstance(stand, Undergrowth):
             return stand.canopy.bundles.num_links
-        return links_in_reach(self._forest, self._trees.alike)
+        return links_in_reach(self._forest, alike(self._trees.widths))
 
     def forecast(self, target: float) -> float:
         """The effort that it would take to reach a width."""
@@ -94,8 +97,9 @@ class Factors:
         # Unopened buds make the scout's measure poor, just where a little width costs much effort.
         is_flat = current.start.width < 3 * target or self.plain.slopes.narrowing < self.plain.slopes.swelling / 4
         is_unsure = bool(self._crown) and current.is_first and is_flat and scouted.width > 0.75 * target
-        crown = self._wanted_crown(min(needed, room)) if needed > _NEAR * current.start.effort else 0
-        if crown and (is_near or scouted.effort >= crown * (2 if current.is_scouted else 1 / 4)):
+        crown = self._wanted_crown(min(needed, room), target) if needed > _NEAR * current.start.effort else 0
+        caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if current.is_scouted else 1 / 4
+        if crown and (is_near or scouted.effort >= crown * caution):
             del current  # so that the old crowns can go
             self._plant(crown, needed)
         elif is_near and not is_unsure:
@@ -116,15 +120,21 @@ class Factors:
             return True
         if needed > (1e4 if scouted.effort < _LONG_PASS else 4 * LEAP) * scouted.effort:
             return lead >= (LEAP if is_quick else 2)
-        return needed > (24 if is_quick else 8) * scouted.effort and lead >= LEAP
+        gap = 6 if not self._crown and self._pass.is_heavy_tailed else 24 if is_quick else 8
+        return needed > gap * scouted.effort and lead >= LEAP
 
-    def _wanted_crown(self, needed: float) -> float:
+    def _wanted_crown(self, needed: float, target: float) -> float:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         stand, scouted = self._pass.stand, self._pass.scouted
         if not isinstance(stand, Undergrowth):
-            return best_crown(needed, self._links, self._run) if self._may_plant else 0
+            return best_crown(needed, self._links, self._run) if needed > self._least_planted else 0
         if 4 * scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
             return min(4 * self._crown, scouted.effort / 4)
+        if (
+            stand.rounding > max(target, self.width / 1e4) / 2
+            and self._crown < largest_crown(4 * self._links, self._run) / 2
+        ):
+            return 3 * self._crown
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
         crown = min(growth * self._crown, largest_crown(4 * self._links, self._run))
         return crown if crown > (3 if stand.canopy.fill < _WELL_FILLED else 8) * self._crown else 0
@@ -134,17 +144,25 @@ class Factors:
         if isinstance(old.stand, Undergrowth):
             crown = max(crown, 2 * self._crown)
             bottom = min(old.curve.at_effort(4 * LEAP * old.scouted.effort).threshold, old.stand.bottom / 100)
-            self._may_plant = crown <= 2 * largest_crown(math.inf, self._run)
+            if crown > 2 * largest_crown(math.inf, self._run):
+                self._least_planted = math.inf
         else:
             bottom = plain.at_effort(min(16 * needed, 2000 * crown)).threshold
             if old.start.effort < crown / 32:  # to learn which trees are large
                 trees.regrow(trees.all, plain.at_effort(crown / 16).threshold, crown / 16 / old.start.effort)
         del old
         self._crown, self._pass = 0, Pass(trees, plain, trees.conclude(plain.last.threshold))
-        if not self._may_plant:
+        if self._least_planted == math.inf:
             return
         top = self._threshold_of(crown)
         stand = Undergrowth(trees, top, min(bottom, top / 10), min(200 * crown, self._run.work_left / 2))
+        if stand.canopy.fill < _TOO_SPARSE:
+            del stand
+            if 4 * crown < min(needed / 6, 2 * largest_crown(self._links, self._run)):
+                self._plant(4 * crown, needed)
+            else:
+                self._least_planted = 8 * needed
+            return
         start = stand.conclude(8 * top)
         self._crown, self._pass = crown, Pass(stand, Curve(start, plain.slopes, is_guess=True), start)
 
@@ -163,4 +181,4 @@ class Factors:
 
 
 def _is_idle(sample: Sample) -> bool:
-    return not sample.width or sample.threshold <= max(sample.width * _LEAST_THRESHOLD, 1e-300)
+    return not sample.width or sample.threshold <= max(sample.width * _IDLE_THRESHOLD, 1e-300)

@@ -8,15 +8,20 @@ from operator import itemgetter
 import numpy as np
 
 from mcnf.arrays import AnyArray
-from mcnf.curve import Curve, Sample
-from mcnf.stands import Stand
+from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
+from mcnf.stands import Stand, alike
 
 _STEP = 4.0  # growth of the effort from one step to the next, while the target is far
 LEAP = 12.0  # the growth that is allowed if it reaches the target
+_STRIDE = 6.0  # the least lowering of the threshold after a step that changed nothing
 _WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
 _WAVE = 0.6  # of the rows that are left
 _MARGIN = 0.025  # of the effort; to fall short costs much more
+_CHARTED = 2.0  # an aim further than this factor from every measured threshold is first tried on a few rows
+_WORTH_CHARTING = 1e7  # ticks
+_ENOUGH_MEASURED = 0.3  # of the rows; their estimated widths then have a known bias
+_LEAST_PILOTS = 6
 _WORTH_SCOUTING = 10_000  # ticks
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
@@ -26,24 +31,42 @@ class Pass:
 
     def __init__(self, stand: Stand, curve: Curve, start: Sample, is_first: bool = True) -> None:
         self.stand, self.curve, self.start, self.is_first = stand, curve, start, is_first
-        self._widths, self._efforts = stand.widths.copy(), stand.efforts.copy()
-        self.is_scouted = start.effort > _WORTH_SCOUTING and stand.alike >= _ENOUGH_ALIKE
-        parts = list(itemgetter(*_STRATA)(stand.strata())) if self.is_scouted else [stand.all]
+        self._width_shares = stand.widths / max(float(stand.widths.sum()), 1e-300)
+        self._effort_shares = stand.efforts / max(float(stand.efforts.sum()), 1)
+        self._scale = start.width / max(float(stand.widths.sum()), 1e-300)
+        self.is_scouted = start.effort > _WORTH_SCOUTING and alike(stand.widths) >= _ENOUGH_ALIKE
+        parts = itemgetter(*_STRATA)(stand.strata()) if self.is_scouted else (stand.all, stand.all[:0])
         self._scout: AnyArray = parts[0]
-        self._rest: list[AnyArray] = parts[1:]
-        self.scouted, self.stalled = start, False
+        self._rest: AnyArray = np.concatenate(parts[1:])
+        self.scouted = self._latest = start  # the latest is that of lowest threshold
+        self.stalled = False  # on a stair, with a steep step to come
+
+    @property
+    def is_heavy_tailed(self) -> bool:
+        """So few rows of the scout hold its width that it is a poor guide to the others."""
+        return alike(self.stand.widths[self._scout]) < _ENOUGH_ALIKE
 
     def _share(self, rows: AnyArray) -> float:
-        return max(float(self._widths[rows].sum()), 1e-300) / max(float(self._widths.sum()), 1e-300)
+        return max(float(self._width_shares[rows].sum()), 1e-300)
+
+    @property
+    def _pilots(self) -> int:
+        """How many rows go first where a step may be near, or 0 if none is."""
+        is_near_step = self.stalled and self.is_scouted and self._latest.effort > _WORTH_CHARTING
+        return max(len(self.stand.all) // 128, _LEAST_PILOTS) if is_near_step else 0
 
     def _regrow(self, rows: AnyArray, aim: Sample) -> Sample:
-        before = max(float(self._efforts[rows].sum()), 1) / max(float(self._efforts.sum()), 1)
-        growth = aim.effort * before / max(float(self.stand.efforts[rows].sum()), 1)
-        threshold = aim.threshold
-        if not self.stand.regrow(rows, threshold, growth):
+        """What some rows at an aim's threshold say of the whole."""
+        stand, threshold, before = self.stand, aim.threshold, max(float(self._effort_shares[rows].sum()), 1e-300)
+        growth = aim.effort * before / max(float(stand.efforts[rows].sum()), 1)
+        if not stand.regrow(rows, threshold, growth * (_STEP if self._pilots else 1)):
             threshold *= max(growth, 1) ** (0.6 / self.curve.slopes.swelling)  # the step was too long
-        width = float(self.stand.widths[rows].sum()) / self._share(rows) / max(float(self._widths.sum()), 1e-300)
-        return Sample(threshold, width * self.start.width, max(float(self.stand.efforts[rows].sum()), 1) / before)
+        width = self._scale * float(stand.widths[rows].sum()) / self._share(rows)
+        found = Sample(threshold, width, max(float(stand.efforts[rows].sum()), 1) / before)
+        if threshold < self._latest.threshold / 1.15:
+            self.stalled = found.effort < 1.15 * self._latest.effort and found.width > 0.8 * self._latest.width
+            self._latest = found
+        return found
 
     def scout(self, target: float, most_effort: float) -> None:
         """Aim at the target if it is within a leap, or else leave a whole leap for later."""
@@ -53,38 +76,72 @@ class Pass:
         growth = max(needed, 1.6) if needed <= LEAP else min(2 * needed / LEAP, step)
         aim = self.curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
-        threshold = max(min(aim.threshold, last.threshold / 1.2, last.width / last.effort), 1e-305)
+        highest = min(last.threshold / (_STRIDE if self.stalled else 1.2), last.width / last.effort)
+        threshold = max(min(aim.threshold, highest), LEAST_THRESHOLD)
+        if 0 < self._pilots < len(self._scout) and needed <= LEAP:
+            self._scout, others = _take(self._scout, self._pilots)
+            self._rest = np.concatenate([self._rest, others])
         self.scouted = self._regrow(self._scout, aim._replace(threshold=threshold))
-        self.stalled = self.scouted.effort < 1.15 * last.effort  # on a stair, with a steep step to come
         self.curve.add(self.scouted)
 
     def follow(self) -> Pass:
         """Bring all rows up to the scout, and return the next pass."""
-        if self._rest:
+        if self.is_scouted:
             self._regrow(self.stand.all, self.scouted)
         return self._conclude(self.scouted.threshold)
 
     def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""
         curve, pending, rows, grown = self.curve, self._rest, self._scout, self.scouted
-        highest = curve.at_effort(_WORTH_REGROWING * self.start.effort)  # samples compare by threshold
-        lowest = min(curve.at_effort(_STEP * grown.effort), highest)
         reached = untouchable = self.stand.width_without(self.stand.all)
+        measured = bias = 0.0
         log_lowering = self._share(rows) * math.log(self.start.threshold / grown.threshold)
-        while pending and not self.stand.run.watch.reason:
-            before, reached = reached, self._reached(np.concatenate(pending), untouchable, target)
-            curve.add(grown._replace(width=untouchable + max(reached - before, 0) / self._share(rows)))
+        while len(pending) and not self.stand.run.watch.reason:
+            before, estimate = reached, grown.width * self._share(rows)
+            if measured < _ENOUGH_MEASURED:
+                reached = self._reached(pending, untouchable, target)
+                measured, bias = self._share(rows), max(reached - before, 0) / max(estimate, 1e-300)
+            else:
+                reached += bias * estimate
+            curve.add(grown._replace(width=untouchable + bias * grown.width))
             goal = target * (1 - _MARGIN * curve.slopes.narrowing / curve.slopes.swelling)
-            allowed = untouchable + max(goal - reached, 0) / self._share(np.concatenate(pending))
+            allowed = untouchable + max(goal - reached, 0) / self._share(pending)
             if allowed >= self.start.width:
                 break
-            aim = min(max(curve.at_width(allowed), lowest), highest)
-            enough = (self.start.width - allowed) / max(self.start.width - aim.width, 1e-300)
-            count = math.ceil(len(pending) * min(enough, _WAVE))
-            rows, pending = np.sort(np.concatenate(pending[:count])), pending[count:]
+            highest = curve.at_effort(_WORTH_REGROWING * self.start.effort)  # samples compare by threshold
+            lowest = min(curve.at_effort(_STEP * self.scouted.effort), highest)
+            aim = self._cheapest(min(max(curve.at_width(allowed), lowest), highest), allowed)
+            rows, pending = self._wave(aim, allowed, pending)
             grown = self._regrow(rows, aim)
             log_lowering += self._share(rows) * math.log(self.start.threshold / grown.threshold)
         return self._conclude(self.start.threshold / max(math.exp(log_lowering), 1.2))
+
+    def _wave(self, aim: Sample, allowed: float, pending: AnyArray) -> tuple[AnyArray, AnyArray]:
+        """The rows to take to an aim, and those that are left."""
+        stratum = math.ceil(len(self.stand.all) / 16)
+        count = math.ceil(len(pending) * self._enough(aim, allowed))
+        if self._pilots and aim.threshold < self._latest.threshold / 1.15:
+            count = min(count, self._pilots)
+        elif aim.effort > _WORTH_CHARTING and self.curve.distance(aim) > _CHARTED:
+            count = min(count, stratum)
+        else:
+            count = min(max(count, stratum // 4), math.ceil(len(pending) * _WAVE / stratum) * stratum)
+        whole = count // stratum * stratum
+        some, others = _take(pending[whole : whole + stratum], max(count - whole, not whole))
+        return np.sort(np.concatenate([pending[:whole], some])), np.concatenate(
+            [others, pending[whole + stratum :]]
+        )
+
+    def _enough(self, aim: Sample, allowed: float) -> float:
+        """The share of the rows that have to reach an aim."""
+        return min((self.start.width - allowed) / max(self.start.width - aim.width, 1e-300), 1)
+
+    def _cheapest(self, aim: Sample, allowed: float) -> Sample:
+        """On a stair, it is cheaper to take some rows down a whole step than all of them down a part."""
+        if step := self.curve.step_at(aim.width):
+            return step[0] if self.start.width > 1.1 * step[0].width else step[1]
+        narrower = [sample for sample in self.curve.samples if sample.width < min(aim.width, allowed)]
+        return min([aim, *narrower], key=lambda sample: sample.effort * self._enough(sample, allowed))
 
     def _reached(self, pending: AnyArray, untouchable: float, target: float) -> float:
         """The width without the pending rows: as a difference, unless they would swamp it."""
@@ -96,3 +153,9 @@ class Pass:
         whole = self.stand.conclude(threshold)
         self.curve.add(whole)
         return Pass(self.stand, self.curve, whole, is_first=False)
+
+
+def _take(rows: AnyArray, count: int) -> tuple[AnyArray, AnyArray]:
+    """Some rows, evenly spaced, and the others."""
+    taken = np.diff(np.arange(len(rows) + 1) * min(count, len(rows)) // max(len(rows), 1)) > 0
+    return rows[taken], rows[~taken]

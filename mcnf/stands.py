@@ -21,6 +21,11 @@ _CACHED_LITERALS = 2**17
 _RETRIES = 4
 
 
+def alike(widths: Floats) -> float:
+    """About how many of them matter."""
+    return float(widths.sum()) ** 2 / max(float(np.square(widths).sum()), 1e-300)
+
+
 class Stand(ABC):
     """Rows that each have a width, and the effort and the threshold that they were last grown with."""
 
@@ -40,11 +45,6 @@ class Stand(ABC):
     @abstractmethod
     def conclude(self, threshold: float) -> Sample:
         """Bring the loss up to date after a pass."""
-
-    @property
-    def alike(self) -> float:
-        """About how many rows matter."""
-        return float(self.widths.sum()) ** 2 / max(float(np.square(self.widths).sum()), 1e-300)
 
     def sample(self, rows: AnyArray, threshold: float) -> Sample:
         return Sample(threshold, float(self.widths[rows].sum()), max(float(self.efforts[rows].sum()), 1))
@@ -138,6 +138,7 @@ class Undergrowth(Stand):
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
         widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
         super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run)
+        self.rounding = bottom * self.canopy.bundles.rounding
         self.bare_width = self.canopy.width_without(self.all)  # which no bundle can narrow
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:

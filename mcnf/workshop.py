@@ -55,7 +55,10 @@ class BundleJob:
     lanes: int
 
     def __call__(self, workshop: Workshop, meter: Meter) -> tuple[Floats, Floats]:
-        return workshop.bundler(self.lanes).bound(self.bundles, self.chosen, self.budgets, self.scale, meter)
+        bundler = workshop.bundler(self.lanes)
+        bounds, efforts = bundler.bound(self.bundles, self.chosen, self.budgets, self.scale, meter)
+        self.bundles.meet(self.chosen, bounds)
+        return bounds, efforts
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the chosen bundles travel."""

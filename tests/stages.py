@@ -34,7 +34,7 @@ def bundled_losses(formula, threshold, opening=3000, budget=3e5):
     each = np.ones(len(forest.order))
     canopy = Canopy(Grower(forest, run), forest.order, threshold * each, budget * each, 1e4 * each, opening)
     bundles = ints(np.arange(len(canopy.bundles)))
-    lanes, before = set(canopy.bundles.lanes(bundles).tolist()), canopy.results()
+    lanes, before = set(canopy.bundles.lanes(bundles, 1, np.full(len(bundles), 1e3)).tolist()), canopy.results()
     canopy.open(bundles, 1, np.full(len(bundles), budget / 100), np.full(len(bundles), 1e3))
     columns = [rows[:, [Column.LOSS_LO, Column.LOSS_HI]].sum(axis=0) for rows in (before, canopy.results())]
     return [Span(*ends).widened(1e-11) for ends in columns], lanes

@@ -1,7 +1,7 @@
 from enum import IntEnum
 
 from mcnf._core.buds import Buds
-from mcnf.arrays import Floats
+from mcnf.arrays import AnyArray, Floats
 
 class Column(IntEnum):
     Q_LO = 0
@@ -12,4 +12,4 @@ class Column(IntEnum):
 
 class Crown:
     buds: Buds
-    def results(self) -> Floats: ...
+    def results(self, guessed: AnyArray | None = None) -> Floats: ...

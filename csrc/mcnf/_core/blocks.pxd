@@ -77,7 +77,8 @@ cdef inline void take_in(
 ) noexcept nogil:
     """Combine a source with those before it, and after the last sum the variable out. The flags are constants."""
     cdef const double* start = source.pairs + 2 * gather_bits(block.begin, source.mask)
-    cdef size_t second = 2 * (source.mask & 1), third = (2 + second) * (source.mask >> 1 & 1), quad, i, b
+    cdef size_t second = 2 * (source.mask & 1), third = (2 + second) * (source.mask >> 1 & 1), quad
+    cdef int i, b
     cdef double no = block.no, yes = block.yes
     cdef double[8] pairs
     cdef double* earlier

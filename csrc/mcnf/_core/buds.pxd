@@ -10,6 +10,11 @@ cdef enum:
     MAX_STEPS = 512
     BUNDLE = 32
 
+# An offset into the nursery, and an address once that is complete.
+ctypedef union Steps:
+    size_t offset
+    const int* address
+
 ctypedef struct Bud:
     double lo         # the best bounds on P so far
     double hi
@@ -19,10 +24,19 @@ ctypedef struct Bud:
     Turn peeled
     int level         # its row in the crown
     int row
-    short num_steps
-    short guessed     # a sweep is to take P for a point
-    size_t offset     # of its steps in the nursery
-    const int* steps  # the same as an address, once the nursery is complete
+    int num_steps
+    int bundle
+    Steps steps
+
+# Sums over the buds of a bundle, each times its stake.
+ctypedef struct Tally:
+    double width
+    double rounding  # the part that floats cannot remove
+
+# The buds of one link, while they are shared out among its bundles.
+ctypedef struct Share:
+    int next    # place
+    int bundle
 
 ctypedef struct Nursery:
     vector[Bud] buds
@@ -39,7 +53,8 @@ cdef class Bundles:
     cdef list owners
     cdef vector[Bud*] buds
     cdef vector[int] start  # bundle b is buds[start[b]:start[b + 1]]
+    cdef vector[Tally] tallies
     cdef readonly int num_links
 
-    cdef int gather(self, Buds owner) except -1
-    cdef int sort_by_link(self, int num_links) except -1 nogil
+    cdef int admit(self, Nursery* nursery, vector[Share]& shares) except -1 nogil
+    cdef void tally(self, const Bud* bud) noexcept nogil

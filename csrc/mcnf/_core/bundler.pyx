@@ -37,12 +37,12 @@ cdef inline void retrace(Pins* pins, const Bud* bud, int lane) noexcept nogil:
     cdef Lane boost
     cdef int i, e, step
     for i in range(bud.num_steps):
-        step = bud.steps[i]
+        step = bud.steps.address[i]
         if step >= 0:
             if LANES == 1:
                 leave(pins, step)
             else:
-                own_cell(pins, bud.steps + i)[lane] = step < pins.num_cliques
+                own_cell(pins, bud.steps.address + i)[lane] = step < pins.num_cliques
             continue
         site = site_at(pins.words, pins.places[~step])
         if LANES == 1:
@@ -82,8 +82,8 @@ cdef class Bundler:
         cdef int lane, link = buds[0].link - walk.first[buds[0].variable]
         walk.pins.peeled = buds[0].peeled
         for lane in range(count):
-            prefetch(buds[lane].steps)
-            prefetch(buds[lane].steps + 16)
+            prefetch(buds[lane].steps.address)
+            prefetch(buds[lane].steps.address + 16)
         for lane in range(count):
             walk.pins.peeled = min(walk.pins.peeled, buds[lane].peeled)
             lanes_of(&turns)[lane] = buds[lane].peeled

@@ -9,6 +9,7 @@ from mcnf._core.real cimport DOWN, TINY, UP
 from mcnf._core.recursion cimport Interval, clear_of_underflow, node_chance
 from mcnf._core.site cimport Site, site_at
 from mcnf._core.tile cimport Level, Node, sweep
+from mcnf._core.types cimport byte
 from mcnf._core.wide cimport Chance, logarithm, narrow, plus, times, widen
 
 import numpy as np
@@ -18,8 +19,11 @@ cdef double LOSS_ERROR = 2.0**-42
 
 @cython.final
 cdef class Crown:
-    def results(self):
-        """A row of each Column for each root, without the effort. They are bounds unless a bud is guessed."""
+    def results(self, const byte[::1] guessed=None):
+        """A row of each Column for each root, without the effort.
+
+        They are bounds, unless some bundles are `guessed`: the P of their buds is then taken for a point.
+        """
         cdef Tile tile
         cdef const Bud* bud
         cdef Interval p
@@ -32,7 +36,7 @@ cdef class Crown:
             for i in range(self.buds.nursery.buds.size()):
                 bud = &self.buds.nursery.buds[i]
                 p = Interval(bud.lo, bud.hi)
-                tile.levels[bud.level].rows[bud.row].p = Interval(guess(p), guess(p)) if bud.guessed else p
+                tile.levels[bud.level].rows[bud.row].p = Interval(guess(p), guess(p)) if guessed is not None and guessed[bud.bundle] else p
             harvest(&tile, priors, rows, 0)
         return results
 

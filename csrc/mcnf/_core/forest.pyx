@@ -181,7 +181,8 @@ cdef class Planter:
         cdef Member member = self.members[x]
         cdef Place* halves = <Place*>self.forest.words.data()
         cdef Site* site = <Site*>(self.forest.words.data() + member.place)
-        site[0] = Site(self.odds(x), member.ceiling, ~x, member.degree, True, member.fanout > MAX_COMPARED)
+        cdef Odds odds = self.odds(x)
+        site[0] = Site(odds, UP / (1 + odds.lo), member.ceiling, ~x, member.degree, True, member.fanout > MAX_COMPARED)
         cdef int* gates = <int*>gates_of(site)
         cdef Turn* turns = <Turn*>turns_of(site)
         cdef float* chances = <float*>chances_of(site)

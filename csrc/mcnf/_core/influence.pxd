@@ -10,8 +10,8 @@ from mcnf._core.pins cimport (
     raise_boosts, restore_gates, undo,
 )
 from mcnf._core.real cimport (
-    BATCH, DOWN, FLOAT_DOWN, FLOAT_TINY, LANES, TINY, UP, Batch, Mask, Real, greatest, if_below, if_less, item, least,
-    most, product, total,
+    BATCH, DOWN, LANES, TINY, UP, Batch, Mask, Real, any_of, greatest, if_below, if_less, item, least,
+    most, total,
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
 from mcnf._core.schedule cimport Option, Outlook
@@ -20,6 +20,7 @@ from mcnf._core.types cimport prefetch
 
 cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
+    const double LINK_ERROR "0x1p-22"  # pays for three roundings of a float
 
 
 cdef inline Real guess(Interval q) noexcept nogil:
@@ -36,13 +37,13 @@ cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint p
 
     If `pinning`, its gates are boosted on the way.
     """
-    cdef Batch boosts, p, unforced = 1, worst = 0
+    cdef Batch boosts, p, forced = 0, worst = 0
     cdef const int* gates = gates_of(site)
     cdef Py_ssize_t e = 0, count = live_count(pins, site), height = pins.height
     while True:
         boosts = boosts_of(pins, gates + e)
         p = chances_at(pins, site, e, boosts)
-        unforced = unforced * (FLOAT_DOWN - p)
+        forced = forced + p * (1 - forced)
         worst = if_less(p, worst, worst, p)
         if pinning:
             raise_boosts(pins, height, gates + e, boosts, boost_by(pins, site, gates + e, present))
@@ -53,11 +54,11 @@ cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint p
     if pinning:
         pins.height = height
     effort[0] += 2 + count * (3 if pinning else 1)
-    cdef Real f = product(unforced), forcing = greatest(worst)
-    f = if_less(forcing, FORCING, if_less(FLOAT_TINY, f, f, 0), 0)
+    cdef Real f = DOWN - any_of(forced) * (1 + (count + 4) * LINK_ERROR), forcing = greatest(worst)
+    f = if_less(forcing, FORCING, most(f, 0), 0)
     return Interval(
         f / (f + (site.odds.hi + TINY)) * DOWN,
-        if_less(FORCING if site.clear_cut else INFINITY, forcing, 0, site.ceiling),
+        if_less(FORCING if site.clear_cut else INFINITY, forcing, 0, site.prior if LANES == 1 else site.ceiling),
     )
 
 

@@ -23,14 +23,12 @@ cdef extern from "real.h" nogil:
     void scatter "mcnf_scatter"(Mask* values, const int* at, Batch)
     Batch if_below "mcnf_if_below"(const int* values, int limit, Batch yes, Batch no)
     Real item "mcnf_item"(Batch, int link)
-    Real product "mcnf_product"(Batch)  # over the links
+    Real any_of "mcnf_any"(Batch)  # the chance that one of the links' independent events happens
     Real greatest "mcnf_greatest"(Batch)
 
-    const double FLOAT_DOWN "(1 - 0x1p-21)"  # 8 roundings
-    const double FLOAT_TINY "0x1p-100"       # a product that ends above it never underflowed
-    const double DOWN "(MCNF_LANES == 1 ? 1 - 0x1p-50 : 1 - 0x1p-21)"
+    const double DOWN "(MCNF_LANES == 1 ? 1 - 0x1p-50 : 1 - 0x1p-21)"  # 8 roundings
     const double UP "(MCNF_LANES == 1 ? 1 + 0x1p-50 : 1 + 0x1p-21)"
-    const double TINY "(MCNF_LANES == 1 ? 0x1p-960 : 0x1p-100)"
+    const double TINY "(MCNF_LANES == 1 ? 0x1p-960 : 0x1p-100)"  # a product that ends above it never underflowed
 
 
 cdef inline Real least(Real a, Real b) noexcept nogil:

@@ -30,7 +30,8 @@ ctypedef int Place
 
 ctypedef struct Site:
     Odds odds
-    float ceiling   # q is below this by enough to pay for a few roundings
+    double prior    # q is below this by enough to pay for a few roundings
+    float ceiling   # the same for roundings of floats
     int mask        # ~variable, which is the index of its pinning mask
     int count       # of links
     byte clear_cut

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
-from mcnf._core.buds cimport MAX_STEPS, Bud, Nursery
+from mcnf._core.buds cimport MAX_STEPS, Bud, Nursery, Steps
 from mcnf._core.fetch cimport fetch_children
 from mcnf._core.forest cimport Forest
 from mcnf._core.influence cimport after_sibling, before_children, leverage_of, look_ahead
@@ -150,13 +150,21 @@ cdef inline int add_bud(Walk* walk, Meter meter, const Frame* frame, int level) 
     """Leave the gate at hand to be opened later, together with others that are reached by the same link."""
     cdef Nursery* nursery = walk.nursery
     cdef const Option* option = frame.option
-    cdef int i, x = ~frame.site.mask, count = walk.pins.path - walk.path.data()
-    nursery.buds.push_back(Bud(
+    cdef const Step* path = walk.path.data()
+    cdef int i, x = ~frame.site.mask, count = walk.pins.path - path
+    cdef int shared = nursery.buds.back().num_steps if nursery.steps.size() else 0
+    # The later buds of a node extend the steps of its first.
+    for i in reversed(range(shared)):
+        if shared > count or path[i].index != nursery.steps[nursery.steps.size() - shared + i]:
+            shared = 0
+            break
+    for i in range(shared, count):
+        nursery.steps.push_back(path[i].index)
+    cdef Bud bud = Bud(
         total(option.p.lo), total(option.p.hi), total(frame.stake), walk.first[x] + (option.span - spans_of(frame.site)),
-        x, walk.pins.peeled, level, walk.tile.levels[level].num_rows, count, False, nursery.steps.size(), NULL,
-    ))
-    for i in range(count):
-        nursery.steps.push_back(walk.path.data()[i].index)
+        x, walk.pins.peeled, level, walk.tile.levels[level].num_rows, count, 0, Steps(offset=nursery.steps.size() - count),
+    )
+    nursery.buds.push_back(bud)
     meter.spent += BUD_EFFORT + count
     return add_row(&walk.tile, level, SETTLED, option.p)
 
