@@ -23,6 +23,10 @@ cdef extern from *:
     const double LINK_ERROR "0x1p-22"  # pays for three roundings of a float
 
 
+cdef inline double ceiling_of(const Site* site) noexcept nogil:
+    return site.prior if LANES == 1 else site.ceiling
+
+
 cdef inline Real guess(Interval q) noexcept nogil:
     """Floors are much nearer the truth than ceilings are. The guess stays below 1."""
     return q.lo * (0.8 * ALMOST_ONE) + q.hi * (0.2 * ALMOST_ONE)
@@ -58,7 +62,7 @@ cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint p
     f = if_less(forcing, FORCING, most(f, 0), 0)
     return Interval(
         f / (f + (site.odds.hi + TINY)) * DOWN,
-        if_less(FORCING if site.clear_cut else INFINITY, forcing, 0, site.prior if LANES == 1 else site.ceiling),
+        if_less(FORCING if site.clear_cut else INFINITY, forcing, 0, ceiling_of(site)),
     )
 
 
@@ -154,7 +158,7 @@ cdef inline void weigh_options(
     # The secant, not the tangent: a hub's many gates together cannot gain more than its width.
     cdef Real slope = least((outlook.q.hi - outlook.q.lo) / spread, outlook.q.hi)
     if entry >= pins.num_cliques:
-        outlook.stake = leverage * (1.0 / site.ceiling) * slope
+        outlook.stake = leverage * (1 / ceiling_of(site)) * slope
     elif entry >= 0:
         outlook.stake = leverage * slope / ((1 - guess(outlook.q)) * (1 - guess(outlook.q)))
     else:
@@ -233,4 +237,4 @@ cdef inline Real leverage_of(const Pins* pins, const Option* option, Real stake)
 
 cdef inline Real after_sibling(Real leverage, Interval q, const Site* site) noexcept nogil:
     """A sibling that is much less often 0 than its ceiling let on makes the later ones matter less."""
-    return leverage * least(q.hi * (1.3 / site.ceiling), 1)
+    return leverage * least(q.hi * (1.3 / ceiling_of(site)), 1)
