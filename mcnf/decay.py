@@ -22,7 +22,7 @@ _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _PROBES = 4
-_WELL_FILLED = 12  # buds a bundle
+_WELL_FILLED = 24  # buds a bundle
 _TOO_SPARSE = 2.5
 _STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high
 
@@ -137,7 +137,7 @@ class Factors:
             return 3 * self._crown
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
         crown = min(growth * self._crown, largest_crown(4 * self._links, self._run))
-        return crown if crown > (3 if stand.canopy.fill < _WELL_FILLED else 8) * self._crown else 0
+        return crown if crown > (2.2 if stand.canopy.fill < _WELL_FILLED else 5) * self._crown else 0
 
     def _plant(self, crown: float, needed: float) -> None:
         trees, plain, old = self._trees, self.plain, self._pass
