@@ -1,6 +1,8 @@
 """Simplifications that leave the set of models as it is."""
 
+from libc.stdlib cimport abs
 from libcpp.algorithm cimport binary_search
+from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
@@ -8,6 +10,7 @@ from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, ticks, word
 
 cdef ticks EFFORT_PER_LITERAL = 64
+cdef int NEAR = 8192  # variables
 
 
 cdef bint contains(Clauses clauses, int big, int small) noexcept nogil:
@@ -54,6 +57,42 @@ def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
             kept.add_all_but(clauses, dropped)
             kept.seal()
     return kept if count else clauses
+
+
+def sort_clauses(Clauses clauses, Meter meter):
+    """A large formula's clauses by their first members, so that later stages stay in the cache."""
+    cdef Clauses ordered = Clauses(clauses.num_vars)
+    cdef vector[pair[int, int]] places  # by variable: the next clause and the next literal that begin with it
+    cdef pair[int, int] begin, size
+    cdef const int* start = clauses.start.data()
+    cdef const int* members = clauses.members.data()
+    cdef int c, e, x, leaps = 0
+    with nogil:
+        for c in range(1, clauses.num_clauses):
+            leaps += abs(members[start[c]] - members[start[c - 1]]) > NEAR
+    if 2 * leaps <= clauses.num_clauses:
+        return clauses
+    with nogil:
+        places.resize(clauses.num_vars)
+        for c in range(clauses.num_clauses):
+            places[members[start[c]]].first += 1
+            places[members[start[c]]].second += arity(clauses, c)
+        for x in range(clauses.num_vars):
+            size, places[x] = places[x], begin
+            begin.first, begin.second = begin.first + size.first, begin.second + size.second
+        ordered.num_clauses = clauses.num_clauses
+        ordered.start.resize(clauses.start.size())
+        ordered.members.resize(clauses.members.size())
+        for c in range(clauses.num_clauses):
+            charge(meter, 4 * arity(clauses, c))
+            x = members[start[c]]
+            for e in range(start[c], start[c + 1]):
+                ordered.members[places[x].second] = members[e]
+                places[x].second += 1
+            places[x].first += 1
+            ordered.start[places[x].first] = places[x].second
+        ordered.seal()
+    return ordered
 
 
 def components(Clauses clauses):
