@@ -120,12 +120,10 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Set
     component = components(core.clauses) + 1
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
     small, budget = core.clauses.without(ints(np.flatnonzero(~is_small))), _PROOF_EFFORT + 1e4 * is_small.sum()
-    try:
+    with run.attempt():
         settled = core.settled(chances_by_circuit(small, core.chances, run, budget))
         return core.clauses.without(small.used()), core.chances, settled
-    except Stopped:
-        run.check()
-        return core.clauses, core.chances, core.settled()
+    return core.clauses, core.chances, core.settled()
 
 
 class _Annealer:

@@ -16,6 +16,8 @@ from mcnf.growth import Grower, unknown_rows
 from mcnf.limits import Run
 from mcnf.workshop import BundleJob, Workshop
 
+WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
+
 # The *size* of a crown is the effort of whole trees that have its shape.
 _LINKS_A_ROOT = 300
 _WORTH_CROWNS = 4000  # ticks a link, on whole trees
@@ -109,4 +111,4 @@ class Canopy:
 
 
 def loss_widths(results: Floats) -> Floats:
-    return np.minimum(results[:, Column.LOSS_HI] - results[:, Column.LOSS_LO], 1e3)
+    return np.minimum(results[:, Column.LOSS_HI] - results[:, Column.LOSS_LO], WIDEST_LOSS)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always
 _TICKS_AN_ENTRY = 0.3
 _TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
-_REGULAR = 0.2  # the spread of the degrees, over their mean
+_REGULAR = 0.2  # the spread of the degrees, over their mean, below which strips are tried
 _EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
 
 
@@ -38,27 +39,41 @@ class Cut:
     effort: float
 
 
-@dataclass
+class TooManyCuts(Exception):
+    """No cutset of the allowed size was found."""
+
+
+@dataclass(frozen=True)
 class _Method:
-    """At width w, its tables have about `crowding * 2**w / w**thinning` entries a variable."""
+    """At width w, its tables have about `entries * 2**w / w**thinning` entries."""
 
     kernel: Callable[[Clauses, int, int, Meter], tuple[Ints, Ints, Ints]]
-    crowding: float
+    entries: float
     thinning: int
 
-    def effort(self, width: int, size: int) -> float:
-        return (_TICKS_AN_ENTRY * self.crowding * size / float(width**self.thinning) + _TICKS_TO_MAP) * 2.0**width
+    def effort(self, width: int) -> float:
+        return (_TICKS_AN_ENTRY * self.entries / float(width**self.thinning) + _TICKS_TO_MAP) * 2.0**width
+
+    def corrected(self, width: int, widths: Ints) -> _Method:
+        return replace(self, entries=float(np.exp2(widths - width).sum()) * width**self.thinning)
 
 
-class TooManyCuts(Exception):
-    pass
+class _Result(NamedTuple):
+    method: _Method
+    width: int
+    cutset: Ints
+    order: Ints
+
+    @property
+    def badness(self) -> float:
+        return (len(self.cutset) + 0.01) * math.pow(self.method.effort(self.width), _EFFORT_TO_SIZE)
 
 
 class Cutter:
     """Its methods race for the first cut, and the winner makes the later, wider ones."""
 
-    def __init__(self, whole: Peeling, size: int, run: Run) -> None:
-        self._whole, self._size, self._run = whole, size, run
+    def __init__(self, whole: Peeling, run: Run) -> None:
+        self._whole, self._run = whole, run
         self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
         self.width = 0  # of the latest cut
 
@@ -66,8 +81,9 @@ class Cutter:
     def _methods(self) -> list[_Method]:
         degrees = self._whole.clauses.degrees()
         degrees = degrees[degrees > 0]
-        styles = range(NUM_STYLES if degrees.std() < _REGULAR * degrees.mean() else 0)
-        return [_Method(choose_cutset, 16, 2), *(_Method(partial(cut_into_strips, n), 0.6, 0) for n in styles)]
+        styles = range(NUM_STYLES if len(degrees) and degrees.std() < _REGULAR * degrees.mean() else 0)
+        strips = [_Method(partial(cut_into_strips, style), 0.6 * len(degrees), 0) for style in styles]
+        return [_Method(choose_cutset, 16 * len(degrees), 2), *strips]
 
     @cached_property
     def _without_long_clauses(self) -> tuple[Peeling, Ints, Clauses]:
@@ -89,26 +105,32 @@ class Cutter:
         Raises `TooManyCuts` if it would take more than `max_size` variables, besides those for long clauses.
         """
         peeling, handles, short = self._without_long_clauses
-        for slack in (1, 2):  # the first round may only correct the crowding
-            racers = [(method, width) for method in self._methods if (width := self._affordable(method, budget))]
-            if not racers:
-                return None
-            found = self._run.together(*((method.kernel, short, width, max_size) for method, width in racers))
-            fitting = [(*racer, *cut) for racer, cut in zip(racers, found, strict=True) if len(cut[0]) <= max_size]
-            if not fitting:
-                raise TooManyCuts
-            scores = []
-            for method, width, cutset, _, widths in fitting:
-                method.crowding = float(np.exp2(widths - width).sum()) * width**method.thinning / self._size
-                scores.append((len(cutset) + 0.01) * method.effort(width, self._size) ** _EFFORT_TO_SIZE)
-            method, width, cutset, order, _ = fitting[scores.index(min(scores))]
-            self._methods, effort = [method], method.effort(width, self._size)
-            if effort <= 3 * slack * budget:
+        for slack in (1, 2):  # the first round may only correct the method's estimate
+            results = self._race(short, budget, max_size)
+            if not results:
+                break
+            method, width, cutset, order = min(results, key=lambda result: result.badness)
+            self._methods = [method]
+            if method.effort(width) <= 3 * slack * budget:
                 self.width, remainder = width, short.without(cutset)
                 kept = order[remainder.degrees()[order] > 0]
-                return Cut(peeling, np.concatenate([handles, cutset]), remainder, kept, effort)
+                return Cut(peeling, np.concatenate([handles, cutset]), remainder, kept, method.effort(width))
         return None
 
-    def _affordable(self, method: _Method, budget: float) -> int:
-        widths = range(max(self.width + 2, 3), self._widest + 1)
-        return max((width for width in widths if method.effort(width, self._size) <= budget), default=0)
+    def _race(self, clauses: Clauses, budget: float, max_size: int) -> list[_Result]:
+        """Each method at the greatest width that it can afford, if there is one."""
+        widths = range(self._widest, max(self.width + 1, 2), -1)
+        racers = [
+            (method, width)
+            for method in self._methods
+            if (width := next((width for width in widths if method.effort(width) <= budget), 0))
+        ]
+        found = self._run.together(*((method.kernel, clauses, width, max_size) for method, width in racers))
+        results = [
+            _Result(method.corrected(width, reached), width, cutset, order)
+            for (method, width), (cutset, order, reached) in zip(racers, found, strict=True)
+            if len(cutset) <= max_size
+        ]
+        if racers and not results:
+            raise TooManyCuts
+        return results

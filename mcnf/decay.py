@@ -23,7 +23,7 @@ _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _PROBES = 4
 _WELL_FILLED = 24  # buds a bundle
-_TOO_SPARSE = 2.5
+_LEAST_FILL = 2.5
 _STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high
 
 
@@ -120,7 +120,8 @@ class Factors:
             return True
         if needed > (1e4 if scouted.effort < _LONG_PASS else 4 * LEAP) * scouted.effort:
             return lead >= (LEAP if is_quick else 2)
-        gap = 6 if not self._crown and self._pass.is_heavy_tailed else 24 if is_quick else 8
+        is_misled = not self._crown and scouted.effort > _QUICK_PASS / 10 and self._pass.is_heavy_tailed
+        gap = 6 if is_misled else 24 if is_quick else 8
         return needed > gap * scouted.effort and lead >= LEAP
 
     def _wanted_crown(self, needed: float, target: float) -> float:
@@ -130,13 +131,11 @@ class Factors:
             return best_crown(needed, self._links, self._run) if needed > self._least_planted else 0
         if 4 * scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
             return min(4 * self._crown, scouted.effort / 4)
-        if (
-            stand.rounding > max(target, self.width / 1e4) / 2
-            and self._crown < largest_crown(4 * self._links, self._run) / 2
-        ):
-            return 3 * self._crown
+        largest = largest_crown(4 * self._links, self._run)
+        if 2 * stand.rounding > max(target, self.width / 1e4) and 2 * self._crown < largest:
+            return 3 * self._crown  # floats could not narrow these buds enough
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
-        crown = min(growth * self._crown, largest_crown(4 * self._links, self._run))
+        crown = min(growth * self._crown, largest)
         return crown if crown > (2.2 if stand.canopy.fill < _WELL_FILLED else 5) * self._crown else 0
 
     def _plant(self, crown: float, needed: float) -> None:
@@ -156,15 +155,14 @@ class Factors:
             return
         top = self._threshold_of(crown)
         stand = Undergrowth(trees, top, min(bottom, top / 10), min(200 * crown, self._run.work_left / 2))
-        if stand.canopy.fill < _TOO_SPARSE:
+        if stand.canopy.fill >= _LEAST_FILL:
+            start = stand.conclude(8 * top)
+            self._crown, self._pass = crown, Pass(stand, Curve(start, plain.slopes, is_guess=True), start)
+        elif 4 * crown < min(needed / 6, 2 * largest_crown(self._links, self._run)):
             del stand
-            if 4 * crown < min(needed / 6, 2 * largest_crown(self._links, self._run)):
-                self._plant(4 * crown, needed)
-            else:
-                self._least_planted = 8 * needed
-            return
-        start = stand.conclude(8 * top)
-        self._crown, self._pass = crown, Pass(stand, Curve(start, plain.slopes, is_guess=True), start)
+            self._plant(4 * crown, needed)
+        else:
+            self._least_planted = 8 * needed
 
     def _threshold_of(self, crown: float) -> float:
         """Effort can jump tenfold between near thresholds, so the curve's answer is checked."""

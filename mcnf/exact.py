@@ -41,15 +41,13 @@ def _promising_orders(clauses: Clauses, run: Run, budget: float, most_states: fl
         return [front]
     given = clauses.used()[::-1].copy()
     rated = [(_estimated_states(front_widths(clauses, order)), order) for order in (given, front)]
-    try:
+    with run.attempt():
         width = min(_MAX_WIDTH, int(math.log2(_RIVAL * min(rated[0][0], rated[1][0])) / 0.7))
         order, widths = run.call(min_fill, clauses, width, budget=budget)
         if len(order) == len(front):
             rated.append((_estimated_states(widths), order))
             if rated[-1][0] < 8 * len(order) and np.diff(clauses.csr()[0]).max(initial=0) <= MAX_CLIQUE_ARITY:
                 return [order]  # arithmetic will dominate, and only this order keeps the numbers balanced
-    except Stopped:
-        run.check()
     rated.sort(key=lambda pair: pair[0])
     if rated[0][0] > (_OPTIMISM * budget if most_states is None else most_states):
         raise Stopped("work_limit")

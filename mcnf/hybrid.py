@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
@@ -36,7 +34,7 @@ class Hybrid:
     def __init__(self, core: Core, run: Run) -> None:
         self._core, self._run = core, run
         self._size = max(len(core.clauses.used()), 1)
-        self._cutter = Cutter(core.whole, self._size, run)
+        self._cutter = Cutter(core.whole, run)
         literals = core.clauses.num_literals
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
         self._cutting = _CUTTING * literals * min(max(neighbours / 6, 1), 10)
@@ -48,7 +46,7 @@ class Hybrid:
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
         if self._is_large_and_sparse and target < self._size / 1000:
-            with self._attempt():
+            with self._run.attempt():
                 if cut := self._choose_cut(self._cutting / 2, self._size // 20):
                     forest, remainder = self._prepare(cut)
                     return self._adopt(cut, Factors(forest, self._run), remainder)
@@ -61,20 +59,12 @@ class Hybrid:
         foreseen = min(foreseen, 2 * self._run.work_left)
         better: Plan | Enclosure | None = None
         if foreseen >= self._circuit_price:
-            with self._attempt():
+            with self._run.attempt():
                 better = self._try_circuit(foreseen)
         if foreseen >= self._cut_price and not better:
-            with self._attempt():
+            with self._run.attempt():
                 better = self._try_cut(plan, foreseen)
         return better
-
-    @contextmanager
-    def _attempt(self) -> Iterator[None]:
-        """Only the limits of the whole run end it."""
-        try:
-            yield
-        except Stopped:
-            self._run.check()
 
     def _try_circuit(self, foreseen: float) -> Enclosure:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit

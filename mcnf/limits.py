@@ -107,6 +107,14 @@ class Run:
             raise Stopped(reason)
 
     @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A block that is left if it meets a limit of its own. Those of the whole run still raise."""
+        try:
+            yield
+        except Stopped:
+            self.check()
+
+    @contextmanager
     def keeping_back(self, share: float) -> Iterator[None]:
         """Bring the deadline forward for a while, by a share of the time that is left."""
         deadline = self.watch.deadline

@@ -181,12 +181,9 @@ class _Search:
         run, rows, component = self._run, self.wide, components(clauses)
         needed = np.isin(component, component[self._positions[rows]])
         clauses, budget = clauses.without(ints(np.flatnonzero(~needed))), min(budget, run.work_left / 4)
-        try:
+        with run.attempt():
             circuit = circuit_for(clauses, run, budget)
             chances = run.call(posteriors, circuit, self._chances, held=8 * circuit.size)
-        except Stopped:
-            run.check()
-            return False
-        # Each level of the circuit divides by a value that has the error of all the levels below it.
-        self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
+            # Each level of the circuit divides by a value that has the error of all the levels below it.
+            self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
         return not len(self.wide)

@@ -10,7 +10,7 @@ import numpy as np
 from mcnf._core.crown import Column
 from mcnf._core.priors import accurate_sum
 from mcnf.arrays import AnyArray, Floats, Ints, ints
-from mcnf.canopy import Canopy, loss_widths
+from mcnf.canopy import WIDEST_LOSS, Canopy, loss_widths
 from mcnf.curve import Sample
 from mcnf.enclosure import Span
 from mcnf.growth import Grower
@@ -101,7 +101,7 @@ class Trees(Stand):
     def meet(self, rows: AnyArray, results: Floats) -> None:
         lo = self._lo[rows] = np.maximum(self._lo[rows], results[:, Column.LOSS_LO])
         hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, Column.LOSS_HI])
-        self.widths[rows] = np.minimum(hi - lo, 1e3)
+        self.widths[rows] = np.minimum(hi - lo, WIDEST_LOSS)
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
         results = self.grower.grow(self.roots[rows], np.full(len(rows), threshold), budgets, expected)

@@ -77,5 +77,5 @@ def test_a_cutset_leaves_a_narrow_remainder(problem, width, kernel):
 @pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets])
 def test_strips_cut_a_lattice_with_fewer_variables(problem):
     core, run = prepared(problem(grid(40)))
-    cut = Cutter(core.whole, 1600, run).cut(1e7, 1600)
+    cut = Cutter(core.whole, run).cut(1e7, 1600)
     assert len(cut.cutset) < 0.7 * len(run.call(choose_cutset, core.clauses, 16, 1600)[0])

@@ -17,13 +17,14 @@ from mcnf._core.site cimport Site, site_at
 from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.types cimport ticks
 from mcnf._core.unfolded cimport Unfolded
-from mcnf._core.walk cimport TILE_SIZE, Frame, Walk, consider, descend, open_node, prepare, push_frame, spend, start_tile
+from mcnf._core.walk cimport (
+    MAX_DEPTH, TILE_SIZE, Frame, Walk, consider, descend, open_node, prepare, push_frame, spend, start_tile,
+)
 
 import numpy as np
 
 from mcnf._core.crown import Column
 
-cdef int MAX_DEPTH = 1 << 10  # of an adaptive tree
 cdef Py_ssize_t WHOLE = 1LL << 62  # a tile that is never collapsed
 
 

@@ -14,11 +14,10 @@ from mcnf._core.schedule cimport Option, Schedule
 from mcnf._core.site cimport CLIQUE_BOOST, Site, gates_of, site_at, spans_of
 from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.types cimport prefetch, ticks
-from mcnf._core.walk cimport Frame, Walk, descend, prepare, push_frame
+from mcnf._core.walk cimport MAX_DEPTH, Frame, Walk, descend, prepare, push_frame
 
 import numpy as np
 
-cdef int MAX_DEPTH = 1 << 10 if LANES == 1 else 64
 cdef double MAX_STAKE = INFINITY if LANES == 1 else 1e30
 
 
@@ -62,7 +61,8 @@ cdef class Bundler:
     cdef unique_ptr[Walk] walk  # a Python object is not aligned for lanes
 
     def __init__(self, Forest forest):
-        cdef size_t links = forest.clauses.members.size(), items = forest.clauses.num_vars + forest.clauses.num_clauses
+        cdef size_t links = forest.clauses.members.size()
+        cdef size_t items = forest.clauses.num_vars + forest.clauses.num_clauses
         cdef size_t below = min(links + items, <size_t>(2 * (MAX_DEPTH + 2) * forest.reach))
         cdef size_t above = min(links + items, <size_t>(LANES * MAX_STEPS * forest.reach))
         self.forest = forest
@@ -92,7 +92,8 @@ cdef class Bundler:
             retrace(&walk.pins, buds[lane], lane)
         walk.pins.turns = turns
         take_step(&walk.pins, site.mask, GONE)  # it is pinned in every lane
-        option.p, option.gain, option.span, option.gate = p, INFINITY, spans_of(site) + link, gates_of(site)[link]
+        option.p, option.gain = p, INFINITY
+        option.span, option.gate = spans_of(site) + link, gates_of(site)[link]
         walk.schedule = Schedule(1, 1, MAX_DEPTH, False, False)
         cdef Frame* frame = push_frame(walk, 0, site, MAX_DEPTH, option, 1)
         frame.stake, frame.presence = stake, 1

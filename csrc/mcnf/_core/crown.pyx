@@ -36,7 +36,9 @@ cdef class Crown:
             for i in range(self.buds.nursery.buds.size()):
                 bud = &self.buds.nursery.buds[i]
                 p = Interval(bud.lo, bud.hi)
-                tile.levels[bud.level].rows[bud.row].p = Interval(guess(p), guess(p)) if guessed is not None and guessed[bud.bundle] else p
+                if guessed is not None and guessed[bud.bundle]:
+                    p = Interval(guess(p), guess(p))
+                tile.levels[bud.level].rows[bud.row].p = p
             harvest(&tile, priors, rows, 0)
         return results
 

@@ -10,7 +10,7 @@ from mcnf._core.meter cimport Meter, charge
 from mcnf._core.real cimport DOWN, TINY, UP
 from mcnf._core.recursion cimport Odds
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, Span, chances_of, gates_of, padded, spans_of, turns_of
-from mcnf._core.types cimport allot, byte, prefetch, scramble
+from mcnf._core.types cimport allot, byte, scramble
 from mcnf._core.wide cimport Chance, narrow, over
 
 cdef extern from *:
@@ -21,22 +21,23 @@ cdef extern from *:
 
 cdef enum:
     MAX_SHORT_ARITY = 6
-    MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
     MAX_CLEAR_ARITY = 256  # its FLOAT_STEPs must not lift SURE to FORCING
+    MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
+    SLOTS = 4 * MAX_COMPARED
     CACHED_WORDS = 1 << 18
 
 ctypedef struct Member:
     float ceiling
     int degree
-    int fanout  # the other members of all its gates
+    long long fanout  # the other members of all its gates
     Place place
 
 ctypedef struct Gate:
     double mass     # of a clause, the product of the ceilings; of a clique, the sum of the ratios
-    float effort    # of surveying all members
+    int effort      # of surveying all members
     float further   # their members in other gates
     Turn turn
-    unsigned start  # of a long gate's members, in half words
+    unsigned start  # of its members' places: among the forest's half words if it is long, or else in `places`
     int size
     byte soft
     byte clear_cut
@@ -76,12 +77,13 @@ cdef class Planter:
     cdef const double[:, ::1] priors
     cdef vector[Member] members  # by variable
     cdef vector[Gate] gates
-    cdef vector[Place] sorted    # like the members of `clauses`, by falling degree within each gate
-    cdef vector[Member] scratch
-    cdef vector[word] keys
-    cdef vector[word] seen       # a hash table of pairs (variable + 1, place of a neighbour)
-    cdef int far_flung           # gates whose members lie far apart
+    cdef vector[Place] places    # in its capacity: like the members of `clauses`, but by falling degree
+    cdef Place* halves           # the forest's words
     cdef unsigned long_end       # of the members of the long gates so far, in half words
+    cdef int far_flung           # gates whose members lie far apart
+    cdef vector[Member] sorting
+    cdef vector[word] keys
+    cdef word[SLOTS] seen        # a hash table of pairs (variable + 1, place of a neighbour)
 
     cdef inline Odds odds(self, int x) noexcept nogil:
         cdef const Chance* prior = <const Chance*>&self.priors[x, 0]
@@ -89,43 +91,53 @@ cdef class Planter:
         return Odds(min(odds, 1 / TINY) if odds > TINY else 0, odds if odds < 1 / TINY else INFINITY)
 
     cdef int make_room(self) except -1 nogil:
-        cdef const int* first = self.clauses.first.data()
         cdef size_t end = 0, in_long_gates = 0, listed
-        cdef int e, x, size, fanout
+        cdef int e, x, size
+        cdef long long fanout
+        cdef float ceiling
         allot(self.members, self.clauses.num_vars)
+        allot(self.forest.places, self.clauses.num_vars + 1)
         for x in range(self.clauses.num_vars):
             listed = fanout = 0
-            for e in range(first[x], first[x + 1]):
+            for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
                 size = arity(self.clauses, self.clauses.occurrences[e])
                 fanout += size - 1
                 listed += size - 1 if size <= MAX_SHORT_ARITY else 0
                 in_long_gates += size > MAX_SHORT_ARITY
-            size = first[x + 1] - first[x]
-            self.members.push_back(Member(<float>max(FLOAT_STEP / (1 + self.odds(x).lo), LEAST_CHANCE), size, fanout, end))
+            size, ceiling = degree(self.clauses, x), <float>max(FLOAT_STEP / (1 + self.odds(x).lo), LEAST_CHANCE)
+            self.members.push_back(Member(ceiling, size, fanout, end))
             self.forest.places.push_back(end)
-            end += (sizeof(Site) + 12 * padded(size) + sizeof(Span) * size + 4 * listed + 7) // 8
+            end += (sizeof(Site) + 12 * padded(size) + sizeof(Span) * size + sizeof(Place) * listed + 7) // 8
             charge(self.meter, 4 + 2 * size)
         self.forest.places.push_back(end)
-        self.long_end = 2 * end
         allot(self.forest.words, end + in_long_gates // 2 + 1)
         allot(self.gates, self.clauses.num_clauses)
-        allot(self.sorted, self.clauses.members.size())
-        self.seen.resize(4 * MAX_COMPARED)
+        allot(self.places, self.clauses.members.size())
+        self.halves, self.long_end = <Place*>self.forest.words.data(), 2 * end
         return 0
 
-    cdef inline int sum_up(self, int c) except -1 nogil:
-        cdef const int* variables = self.clauses.members.data() + self.clauses.start[c]
-        cdef int i, x, size = arity(self.clauses, c)
-        cdef bint clique = c < self.forest.num_cliques
-        cdef Gate gate = Gate(not clique, 0, 0, 0, 0, size, False, clique or size <= MAX_CLEAR_ARITY)
+    cdef inline Turn retirement(self, int c) noexcept nogil:
+        """A clause goes with its first member, and a clique with its last but one."""
         cdef Turn turn, earliest = INFINITY, latest = 0, runner_up = 0
-        if self.scratch.size() < <size_t>size:
-            self.scratch.resize(size)
-        cdef Member* members = self.scratch.data()
-        for i in range(size):
-            x = variables[i]
-            members[i], turn = self.members[x], self.forest.turn[x]
+        cdef int e
+        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+            turn = self.forest.turn[self.clauses.members[e]]
             earliest, latest, runner_up = min(earliest, turn), max(latest, turn), max(runner_up, min(latest, turn))
+        return runner_up if c < self.forest.num_cliques else earliest
+
+    cdef inline Place* places_of(self, const Gate* gate) noexcept nogil:
+        return (self.halves if gate.size > MAX_SHORT_ARITY else self.places.data()) + gate.start
+
+    cdef inline int sum_up(self, int c) except -1 nogil:
+        cdef int i, x, start = self.clauses.start[c], size = arity(self.clauses, c)
+        cdef bint clique = c < self.forest.num_cliques
+        cdef Gate gate = Gate(not clique, 0, 0, self.retirement(c), start, size, False, size <= MAX_CLEAR_ARITY)
+        self.sorting.resize(max(self.sorting.size(), <size_t>size))
+        cdef Member* members = self.sorting.data()
+        cdef Member* last = members + size - 1
+        for i in range(size):
+            x = self.clauses.members[start + i]
+            members[i] = self.members[x]
             gate.effort += members[i].degree + 4
             gate.further += members[i].fanout - (size - 1)
             if clique:
@@ -133,98 +145,96 @@ cdef class Planter:
             else:
                 gate.mass = max(gate.mass * members[i].ceiling * FLOAT_STEP, TINY)
                 gate.clear_cut &= members[i].ceiling < SURE and gate.mass > LEAST_CHANCE
-        self.far_flung += members[size - 1].place - members[0].place > self.forest.places.back() // 16
-        gate.turn = runner_up if clique else earliest  # a clique goes with its last member but one
+        self.far_flung += last.place - members.place > self.forest.places.back() // 16
         if size > 2:
             sort_by_degree(members, size)
-            gate.soft = not clique and members[size - 1].degree == 1 and LEAST_CHANCE < members[size - 1].ceiling < SURE
-        cdef Place* places = self.sorted.data() + self.clauses.start[c]
+            gate.soft = not clique and last.degree == 1 and LEAST_CHANCE < last.ceiling < SURE
         if size > MAX_SHORT_ARITY:
-            places, gate.start = <Place*>self.forest.words.data() + self.long_end, self.long_end
-            self.long_end += size
-        else:
-            gate.start = self.clauses.start[c]
+            gate.start, self.long_end = self.long_end, self.long_end + size
         for i in range(size):
-            places[i] = members[i].place
+            self.places_of(&gate)[i] = members[i].place
         self.gates.push_back(gate)
         self.forest.reach = max(self.forest.reach, <Py_ssize_t>gate.effort)
         return charge(self.meter, 6 * size)
 
-    cdef inline const int* ordered_gates(self, int x) except? NULL nogil:
-        cdef const int* gates = self.clauses.occurrences.data() + self.clauses.first[x]
-        cdef int i, count = degree(self.clauses, x)
+    cdef inline int list_gates(self, int x, int* gates) except -1 nogil:
+        cdef const int* own = self.clauses.occurrences.data() + self.clauses.first[x]
+        cdef int e, count = degree(self.clauses, x)
         cdef unsigned turn
-        if count <= FEW_LINKS:
-            return gates
-        self.keys.resize(count)
-        for i in range(count):
-            memcpy(&turn, &self.gates[gates[i]].turn, sizeof(Turn))
-            self.keys[i] = <word>~turn << 32 | <word>gates[i]
-        sort(self.keys.begin(), self.keys.end())
-        self.order.resize(count)
-        for i in range(count):
-            self.order[i] = <int>self.keys[i]
-        return self.order.data()
+        if count > FEW_LINKS:
+            self.keys.resize(count)
+            for e in range(count):
+                memcpy(&turn, &self.gates[own[e]].turn, sizeof(Turn))
+                self.keys[e] = <word>~turn << 32 | <word>own[e]
+            sort(self.keys.begin(), self.keys.end())
+        for e in range(count):
+            gates[e] = <int>self.keys[e] if count > FEW_LINKS else own[e]
+        for e in range(count, <int>padded(count)):
+            gates[e] = self.clauses.num_clauses + x % SPARE_GATES
+        return 0
 
-    cdef vector[int] order
+    cdef inline float chance(self, Site* site, int c) noexcept nogil:
+        """That of a link. It also finds whether the site is still clear-cut."""
+        cdef const Gate* gate = &self.gates[c]
+        if c >= self.forest.num_cliques:
+            site.clear_cut &= gate.clear_cut
+            return <float>max(gate.mass / site.ceiling, LEAST_CHANCE)
+        cdef double others = (gate.mass - DOWN / max(site.odds.hi, TINY)) * UP
+        cdef double chance = max(others / (1 + others), LEAST_CLIQUE_CHANCE) * FLOAT_STEP
+        site.clear_cut &= chance < SURE
+        return <float>chance
 
-    cdef inline bint is_repeated(self, int x, Place neighbour, size_t slots) noexcept nogil:
-        cdef word key = <word>(x + 1) << 32 | <word>neighbour
-        cdef size_t slot = (<word>neighbour * 0x9E3779B97F4A7C15ULL) >> 40
-        while self.seen[slot & slots] >> 32 == key >> 32 and self.seen[slot & slots] != key:
-            slot += 1
-        cdef bint found = self.seen[slot & slots] == key
-        self.seen[slot & slots] = key
-        return found
+    cdef inline Span span(self, const Member* member, const Gate* gate, Place* listed) noexcept nogil:
+        """The other members of a short gate are copied to `listed`."""
+        cdef const Place* places = self.places_of(gate)
+        cdef bint soft = gate.soft and places[gate.size - 1] != member.place
+        cdef int i, others = gate.size - 1
+        cdef float thrift = 2.0 / (gate.effort - member.degree)
+        cdef float fanout = 2 + (gate.further - member.fanout + others) / (others - soft)
+        cdef Span span = Span(gate.start, gate.size - soft, thrift, <short>min(fanout, 64), soft)
+        if gate.size <= MAX_SHORT_ARITY:
+            span.start, span.size = listed - self.halves, others - soft
+            for i in range(others):
+                places += places[i] == member.place
+                listed[i] = places[i]
+        return span
+
+    cdef inline bint meets_again(self, int x, const Gate* gate) noexcept nogil:
+        """Whether another member of a gate was in one of the earlier gates of x."""
+        cdef const Place* places = self.places_of(gate)
+        cdef word key, slot
+        cdef int i
+        for i in range(gate.size):
+            key, slot = <word>(x + 1) << 32 | <word>places[i], scramble(places[i]) % SLOTS
+            while self.seen[slot] >> 32 == key >> 32 and self.seen[slot] != key:
+                slot = (slot + 1) % SLOTS
+            if self.seen[slot] == key and places[i] != self.members[x].place:
+                return True
+            self.seen[slot] = key
+        return False
 
     cdef inline int lay_site(self, int x) except -1 nogil:
-        cdef Member member = self.members[x]
-        cdef Place* halves = <Place*>self.forest.words.data()
+        cdef const Member* member = &self.members[x]
         cdef Site* site = <Site*>(self.forest.words.data() + member.place)
         cdef Odds odds = self.odds(x)
-        site[0] = Site(odds, UP / (1 + odds.lo), member.ceiling, ~x, member.degree, True, member.fanout > MAX_COMPARED)
+        site[0] = Site(odds, UP / (1 + odds.lo), member.ceiling, ~x, member.degree, True, False)
         cdef int* gates = <int*>gates_of(site)
         cdef Turn* turns = <Turn*>turns_of(site)
         cdef float* chances = <float*>chances_of(site)
         cdef Span* spans = <Span*>spans_of(site)
-        cdef Place* listed = <Place*>(spans + member.degree)
-        cdef const int* order = self.ordered_gates(x)
-        cdef const Place* others
+        cdef Place* listed = <Place*>(spans + site.count)
         cdef const Gate* gate
-        cdef double chance
-        cdef int e, i, c, size
-        cdef bint soft, clear_cut = True, tangled = site.tangled
-        for e in range(member.degree):
-            c = order[e]
-            gate = &self.gates[c]
-            size = gate.size
-            if c < self.forest.num_cliques:
-                chance = (gate.mass - DOWN / max(site.odds.hi, TINY)) * UP
-                chance = max(chance / (1 + chance), LEAST_CLIQUE_CHANCE) * FLOAT_STEP
-                clear_cut &= chance < SURE
-            else:
-                chance = max(gate.mass / member.ceiling, LEAST_CHANCE)
-                clear_cut &= gate.clear_cut
-            gates[e], turns[e], chances[e] = c, gate.turn, <float>chance
-            others = (halves if size > MAX_SHORT_ARITY else self.sorted.data()) + gate.start
-            soft = gate.soft and others[size - 1] != member.place
-            spans[e] = Span(
-                gate.start, size - soft, 2 / (gate.effort - member.degree),
-                <short>min(2 + (gate.further - member.fanout + size - 1) / (size - 1 - soft), 64), soft,
-            )
-            for i in range(0 if tangled or member.degree == 1 else size):
-                if others[i] != member.place:
-                    tangled |= self.is_repeated(x, others[i], 4 * MAX_COMPARED - 1)
-            if size <= MAX_SHORT_ARITY:
-                spans[e].start, spans[e].size = listed - halves, size - soft - 1
-                for i in range(size - 1):
-                    others += others[i] == member.place
-                    listed[i] = others[i]
-                listed += size - 1
-        for e in range(member.degree, <int>padded(member.degree)):
-            gates[e], turns[e], chances[e] = self.clauses.num_clauses + x % SPARE_GATES, 0, 0
-        site.clear_cut, site.tangled = clear_cut, tangled
-        return charge(self.meter, 8 + 8 * member.degree)
+        cdef int e
+        self.list_gates(x, gates)
+        for e in range(site.count):
+            gate = &self.gates[gates[e]]
+            turns[e], chances[e], spans[e] = gate.turn, self.chance(site, gates[e]), self.span(member, gate, listed)
+            listed += gate.size - 1 if gate.size <= MAX_SHORT_ARITY else 0
+            if site.count > 1 and not site.tangled:
+                site.tangled = member.fanout > MAX_COMPARED or self.meets_again(x, gate)
+        for e in range(site.count, <int>padded(site.count)):
+            turns[e] = chances[e] = 0
+        return charge(self.meter, 8 + 8 * site.count)
 
 
 cdef inline void sort_by_degree(Member* members, int count) noexcept nogil:

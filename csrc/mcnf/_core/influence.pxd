@@ -6,17 +6,15 @@ from libc.math cimport INFINITY
 from libcpp.algorithm cimport sort, swap
 
 from mcnf._core.pins cimport (
-    GONE, UNTOUCHED, Mark, Pins, boost_by, boosts_of, chances_at, here, is_absent, is_live, live_count, pin, presence,
-    raise_boosts, restore_gates, undo,
+    GONE, UNTOUCHED, Mark, Pins, boost_gates, boosts_of, chances_at, here, is_absent, is_live, live_count, pin,
+    presence, restore_gates, undo,
 )
 from mcnf._core.real cimport (
-    BATCH, DOWN, LANES, TINY, UP, Batch, Mask, Real, any_of, greatest, if_below, if_less, item, least,
-    most, total,
+    BATCH, DOWN, LANES, TINY, UP, Batch, Mask, Real, any_of, greatest, if_below, if_less, item, least, most, total,
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
 from mcnf._core.schedule cimport Option, Outlook
 from mcnf._core.site cimport FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of
-from mcnf._core.types cimport prefetch
 
 cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
@@ -50,7 +48,7 @@ cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint p
         forced = forced + p * (1 - forced)
         worst = if_less(p, worst, worst, p)
         if pinning:
-            raise_boosts(pins, height, gates + e, boosts, boost_by(pins, site, gates + e, present))
+            boost_gates(pins, height, site, gates + e, boosts, present)
             height += 1
         e += BATCH
         if e >= count:
@@ -129,13 +127,16 @@ cdef inline void sort_options(Option* options, int count) noexcept nogil:
             swap(option.span, option[1].span)
 
 
-cdef inline int list_options(const Pins* pins, const Site* site, Option* options, Real* free) noexcept nogil:
+cdef inline int list_options(Pins* pins, const Site* site, int entry, Option* options, Real* free) noexcept nogil:
     """Returns their number. `free` becomes 0 in lanes where the variable is known to be forced."""
     cdef const int* gates = gates_of(site)
     cdef const Span* spans = spans_of(site)
     cdef Option* option = options
     cdef Batch p, telling, worst = 0
     cdef Py_ssize_t e = 0, i, count = live_count(pins, site)
+    cdef Mask mask = GONE
+    if 0 <= entry < pins.num_cliques:  # it is pinned for the nodes below, but not for its own members
+        mask, pins.masks[entry] = pins.masks[entry], GONE
     while e < count:
         p = telling = chances_at(pins, site, e, boosts_of(pins, gates + e))
         if not site.clear_cut:
@@ -146,6 +147,8 @@ cdef inline int list_options(const Pins* pins, const Site* site, Option* options
             option.gate, option.span, option.p.hi = gates[e + i], spans + e + i, item(p, i)
             option += total(item(p, i)) > 0 if LANES == 1 else is_live(pins, site, e)
         e += BATCH
+    if 0 <= entry < pins.num_cliques:
+        pins.masks[entry] = mask
     free[0] = if_less(FORCING, greatest(worst), 0, 1)
     return option - options
 
@@ -168,6 +171,24 @@ cdef inline void weigh_options(
         outlook.gain = max(outlook.gain, options[i].gain)
 
 
+cdef inline int size_up(Pins* pins, Option* option, bint is_wanted, bint tangled) noexcept nogil:
+    """Survey a gate if that is wanted, and set its gain to its thrift. Returns the effort.
+
+    A tangled variable is pinned, and leaves each gate for good. Any other needs no pin.
+    """
+    cdef Mask mask = pins.masks[option.gate]
+    cdef bint clique = option.gate < pins.num_cliques
+    cdef int effort = 0
+    if is_wanted:
+        pins.masks[option.gate] = GONE
+        effort = survey(pins, option, True) if clique else survey(pins, option, False)
+        option.gain = 1 / (<double>effort * option.span.fanout)
+    else:
+        option.p.lo, option.gain = 0, 0
+    pins.masks[option.gate] = (UNTOUCHED if clique else GONE) if tangled else mask
+    return effort
+
+
 cdef inline Outlook look_ahead(
     Pins* pins, const Site* site, int entry, Option* options, Real leverage, double bar, bint is_leaf
 ) noexcept nogil:
@@ -179,39 +200,24 @@ cdef inline Outlook look_ahead(
     cdef Mark mark = here(pins)
     cdef Option* option
     cdef Real free, spread = TINY
-    cdef Mask mask = GONE
-    cdef int i, effort
-    cdef bint clique = 0 <= entry < pins.num_cliques, tangled = site.tangled
-    if clique:
-        mask, pins.masks[entry] = pins.masks[entry], GONE
-    outlook.count = list_options(pins, site, options, &free)
-    if clique:
-        pins.masks[entry] = mask
+    cdef int i
+    cdef bint tangled = site.tangled, weighs = tangled or not is_leaf
+    outlook.count = list_options(pins, site, entry, options, &free)
     outlook.free, outlook.f, outlook.gain, outlook.effort = free, Interval(free, free), 0, 8 + 2 * outlook.count
     if LANES == 1 and total(free) == 0:
         outlook.q, outlook.stake, outlook.count = Interval(0, 0), 0, 0
         return outlook
     leverage = leverage * free
+    for i in range(outlook.count if weighs else 0):
+        options[i].gain = total(leverage * options[i].p.hi)
     if tangled:
-        for i in range(outlook.count):
-            options[i].gain = total(leverage * options[i].p.hi)
         sort_options(options, outlook.count)
         pin(pins, site)
     cdef Mask own = pins.masks[site.mask]
     pins.masks[site.mask] = GONE  # a long gate lists it
     for i in range(outlook.count):
         option = options + i
-        mask, clique = pins.masks[option.gate], option.gate < pins.num_cliques
-        if (is_leaf and not tangled) or (option.gain if tangled else total(leverage * option.p.hi)) * option.span.thrift > bar:
-            pins.masks[option.gate] = GONE
-            effort = survey(pins, option, True) if clique else survey(pins, option, False)
-            outlook.effort += effort
-            option.gain = 1.0 / (effort * option.span.fanout)
-        else:
-            option.p.lo, option.gain = 0, 0
-        if tangled:
-            mask = UNTOUCHED if clique else GONE
-        pins.masks[option.gate] = mask
+        outlook.effort += size_up(pins, option, not weighs or option.gain * option.span.thrift > bar, tangled)
         outlook.f = add_gate(outlook.f, option.p)
         if not is_leaf:
             option.spread = spread_of(option.p)

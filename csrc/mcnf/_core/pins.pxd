@@ -97,7 +97,7 @@ cdef inline void remember(Pins* pins, Py_ssize_t height, const int* gates, Batch
         change.masks[0] = pins.masks[gates[0]]
 
 
-cdef inline Batch boost_by(const Pins* pins, const Site* site, const int* gates, Real present) noexcept nogil:
+cdef inline Batch boost_of(const Pins* pins, const Site* site, const int* gates, Real present) noexcept nogil:
     """What pinning a variable multiplies the masks of a batch of its gates by."""
     cdef Batch boost = if_less(0, present, <float>1 / site.ceiling, 1)
     if pins.num_cliques:
@@ -105,14 +105,16 @@ cdef inline Batch boost_by(const Pins* pins, const Site* site, const int* gates,
     return boost
 
 
-cdef inline void raise_boosts(
-    Pins* pins, Py_ssize_t height, const int* gates, Batch boosts, Batch factors
+cdef inline void boost_gates(
+    Pins* pins, Py_ssize_t height, const Site* site, const int* gates, Batch boosts, Real present
 ) noexcept nogil:
+    """Pin a variable in a batch of its gates, which have some `boosts` so far."""
     remember(pins, height, gates, boosts)
+    boosts = boosts * boost_of(pins, site, gates, present)
     if LANES == 1:
-        scatter(pins.masks, gates, boosts * factors)
+        scatter(pins.masks, gates, boosts)
     else:
-        pins.cells[height] = item(boosts * factors, 0)
+        pins.cells[height] = item(boosts, 0)
         pins.masks[gates[0]] = height * (pins.masks[gates[0]] != GONE)
 
 
@@ -128,7 +130,7 @@ cdef inline void pin(Pins* pins, const Site* site) noexcept nogil:
     cdef const int* end = gates + live_count(pins, site)
     cdef Py_ssize_t height = pins.height
     while gates < end:
-        raise_boosts(pins, height, gates, boosts_of(pins, gates), boost_by(pins, site, gates, present))
+        boost_gates(pins, height, site, gates, boosts_of(pins, gates), present)
         gates, height = gates + BATCH, height + 1
     pins.height = height
     take_step(pins, site.mask, GONE)

@@ -144,7 +144,8 @@ cdef class Stripper:
                 count += other.in_front * (other.tally == other.open)
         return count
 
-    cdef inline double charm(self, const Variable* variable, Taste taste) noexcept nogil:
+    cdef inline double charm(self, int x, Taste taste) noexcept nogil:
+        cdef const Variable* variable = &self.variables[x]
         return taste.age * (self.order.size() - variable.joined) + taste.walls * variable.walls
 
     cdef int easiest(self) noexcept nogil:
@@ -152,7 +153,7 @@ cdef class Stripper:
         cdef int x, best = -1, room = self.max_width + 1 - self.front.size()
         cdef double score, highest = -INFINITY
         for x in self.front:
-            score = self.charm(&self.variables[x], self.style.eliminating) - self.variables[x].growth
+            score = self.charm(x, self.style.eliminating) - self.variables[x].growth
             if score > highest and self.variables[x].growth <= room:
                 best, highest = x, score
         return best
@@ -162,7 +163,7 @@ cdef class Stripper:
         cdef int x, best = -1
         cdef double score, highest = -INFINITY
         for x in self.front:
-            score = self.charm(&self.variables[x], self.style.peeling) + self.variables[x].growth + 2 * self.relief(x)
+            score = self.charm(x, self.style.peeling) + self.variables[x].growth + 2 * self.relief(x)
             if score > highest:
                 best, highest = x, score
         return best
@@ -201,7 +202,8 @@ cdef class Stripper:
 def cut_into_strips(int style, Clauses clauses, int max_width, size_t max_size, Meter meter):
     """Like `choose_cutset`."""
     cdef Stripper stripper = Stripper()
-    stripper.clauses, stripper.meter, stripper.max_width, stripper.style = clauses, meter, max_width, STYLES[style]
+    stripper.clauses, stripper.meter = clauses, meter
+    stripper.max_width, stripper.style = max_width, STYLES[style]
     with nogil:
         stripper.run(max_size)
     return as_array(stripper.cutset), as_array(stripper.order), as_array(stripper.widths)

@@ -148,7 +148,7 @@ cdef class Eliminator:
         cdef double scale = no
         while first_child and self.tables[first_child - 1].node > v - self.outline.size[v]:
             first_child -= 1
-            scale *= self.entries.data()[self.tables[first_child].entries + (1ULL << self.tables[first_child].width) - 2]
+            scale *= self.entries.data()[self.end_of(first_child + 1) - 2]
         scale = 1 if failing else scale + yes
         self.find_scope(v, first_child)
         if self.scope.size() > MAX_WIDTH:

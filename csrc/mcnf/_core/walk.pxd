@@ -15,12 +15,13 @@ from mcnf._core.pins cimport (
 from mcnf._core.real cimport LANES, Mask, Real, total
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_present
 from mcnf._core.schedule cimport Option, Outlook, Schedule
-from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Place, Site, members_of, site_at, spans_of
+from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, site_at, spans_of
 from mcnf._core.tile cimport SETTLED, Tile, add_node, add_row, clear, collapse, deepen, sweep
 from mcnf._core.types cimport allot, ticks, word
 
 cdef extern from *:
     const Py_ssize_t TILE_SIZE "(MCNF_LANES == 1 ? 1024 : 64)"  # nodes and rows; they fit the fastest cache
+    const int MAX_DEPTH "(MCNF_LANES == 1 ? 1024 : 64)"  # of an adaptive tree
 
 cdef enum:
     OPENING_EFFORT = 16
@@ -129,7 +130,9 @@ cdef inline Frame* push_frame(
     return frame
 
 
-cdef inline int open_node(Walk* walk, Frame* frame, const Outlook* outlook, Mark before, bint paper) except -1 nogil:
+cdef inline int open_node(
+    Walk* walk, Frame* frame, const Outlook* outlook, Mark before, bint paper
+) except -1 nogil:
     cdef int level = frame - walk.frames.data(), i
     if paper:
         for i in range(walk.pins.path - before.path if walk.dropped else 0):
@@ -146,25 +149,28 @@ cdef inline int open_node(Walk* walk, Frame* frame, const Outlook* outlook, Mark
     return 0
 
 
-cdef inline int add_bud(Walk* walk, Meter meter, const Frame* frame, int level) except -1 nogil:
-    """Leave the gate at hand to be opened later, together with others that are reached by the same link."""
-    cdef Nursery* nursery = walk.nursery
-    cdef const Option* option = frame.option
-    cdef const Step* path = walk.path.data()
-    cdef int i, x = ~frame.site.mask, count = walk.pins.path - path
-    cdef int shared = nursery.buds.back().num_steps if nursery.steps.size() else 0
-    # The later buds of a node extend the steps of its first.
+cdef inline int store_steps(Nursery* nursery, const Step* path, int count) except -1 nogil:
+    """Make the nursery's steps end with a path. That of a node's later bud only extends the one before."""
+    cdef int i, shared = nursery.buds.back().num_steps if nursery.buds.size() else 0
     for i in reversed(range(shared)):
         if shared > count or path[i].index != nursery.steps[nursery.steps.size() - shared + i]:
             shared = 0
             break
     for i in range(shared, count):
         nursery.steps.push_back(path[i].index)
-    cdef Bud bud = Bud(
-        total(option.p.lo), total(option.p.hi), total(frame.stake), walk.first[x] + (option.span - spans_of(frame.site)),
-        x, walk.pins.peeled, level, walk.tile.levels[level].num_rows, count, 0, Steps(offset=nursery.steps.size() - count),
-    )
-    nursery.buds.push_back(bud)
+    return 0
+
+
+cdef inline int add_bud(Walk* walk, Meter meter, const Frame* frame, int level) except -1 nogil:
+    """Leave the gate at hand to be opened later, together with others that are reached by the same link."""
+    cdef const Option* option = frame.option
+    cdef int x = ~frame.site.mask, count = walk.pins.path - walk.path.data()
+    cdef int link = walk.first[x] + (option.span - spans_of(frame.site))
+    store_steps(walk.nursery, walk.path.data(), count)
+    walk.nursery.buds.push_back(Bud(
+        total(option.p.lo), total(option.p.hi), total(frame.stake), link, x, walk.pins.peeled,
+        level, walk.tile.levels[level].num_rows, count, 0, Steps(offset=walk.nursery.steps.size() - count),
+    ))
     meter.spent += BUD_EFFORT + count
     return add_row(&walk.tile, level, SETTLED, option.p)
 
@@ -179,11 +185,6 @@ cdef inline int settle_gate(Walk* walk, Meter meter, Frame* frame, int level) ex
     else:
         frame.f = add_gate(frame.f, frame.option.p)
     return 0
-
-
-cdef inline void next_option(Walk* walk, Frame* frame) noexcept nogil:
-    leave(&walk.pins, frame.option.gate)
-    frame.option += 1
 
 
 cdef inline const Site* child_at_hand(const Pins* pins, const Frame* frame, bint paper) noexcept nogil:
@@ -224,7 +225,8 @@ cdef inline int next_gate(Walk* walk, Meter meter, Frame* frame, int level, bint
             open_gate(walk, frame, paper)
             return True
         settle_gate(walk, meter, frame, level)
-        next_option(walk, frame)
+        leave(&walk.pins, frame.option.gate)
+        frame.option += 1
     return False
 
 
@@ -285,7 +287,7 @@ cdef inline int close_node(Walk* walk, Frame* frame, int level) except -1 nogil:
 
 
 cdef inline int descend(Walk* walk, Meter meter, bint paper) except -1 nogil:
-    """Build everything below the open root, and close it. `paper` is a constant, so each schedule has its own code."""
+    """Build everything below the open root, and close it. `paper` is a constant, to spare the other its tests."""
     cdef Frame* frame = walk.frames.data()
     cdef int level = 0
     cdef bint has_child
