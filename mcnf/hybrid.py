@@ -37,7 +37,7 @@ class Hybrid:
         self._cutter = Cutter(core.whole, run)
         literals = core.clauses.num_literals
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
-        self._cutting = _CUTTING * literals * min(max(neighbours / 6, 1), 10)
+        self._cutting = _CUTTING * literals * min(max(math.sqrt(neighbours / 6), 1), 4)
         self._is_large_and_sparse = literals > _LARGE and neighbours < _SPARSE
         self._all_roots = self._size // 2
         self._cut_price = 5 * self._cutting
@@ -61,7 +61,8 @@ class Hybrid:
         if foreseen >= self._circuit_price:
             with self._run.attempt():
                 better = self._try_circuit(foreseen)
-        if foreseen >= self._cut_price and not better:
+        is_measured = plan.factors.horizon >= self._cutting / 8  # scouting that far costs next to nothing
+        if foreseen >= self._cut_price and is_measured and not better:
             with self._run.attempt():
                 better = self._try_cut(plan, foreseen)
         return better

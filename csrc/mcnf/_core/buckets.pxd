@@ -31,11 +31,11 @@ cdef inline int push(Buckets* queue, int item, size_t key) except -1 nogil:
     return 0
 
 
-cdef inline int pop(Buckets* queue) noexcept nogil:
-    """The item of lowest key, or -1."""
+cdef inline int pop_up_to(Buckets* queue, size_t most) noexcept nogil:
+    """The item of lowest key, or -1 if none has a key of at most `most`."""
     cdef Bucket* bucket
     cdef Entry entry
-    while queue.lowest < queue.by_key.size():
+    while queue.lowest < min(queue.by_key.size(), most + 1):
         bucket = &queue.by_key[queue.lowest]
         while bucket.head < bucket.entries.size():
             entry = bucket.entries[bucket.head]
@@ -48,9 +48,5 @@ cdef inline int pop(Buckets* queue) noexcept nogil:
     return -1
 
 
-cdef inline int upcoming(Buckets* queue, size_t distance) noexcept nogil:
-    """After a pop that found an item: one that may come some pops later, or -1."""
-    cdef Bucket* bucket = &queue.by_key[queue.lowest]
-    if bucket.head + distance >= bucket.entries.size():
-        return -1
-    return bucket.entries[bucket.head + distance].item
+cdef inline int pop(Buckets* queue) noexcept nogil:
+    return pop_up_to(queue, queue.by_key.size())

@@ -7,24 +7,44 @@ are left in them. Peeling a variable deletes its clauses, inside regions too, an
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.buckets cimport Buckets, pop, push, upcoming, withdraw
+from mcnf._core.buckets cimport Buckets, pop, pop_up_to, push, withdraw
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport allot, byte, prefetch
+from mcnf._core.types cimport allot, byte, popcount, word
 
 cdef int MAX_KEY = 255
-cdef int SMALL_BORDER = 4  # a variable on one is rated again only when its turn comes
+cdef int WINDOW = 8192  # variables
 
-ctypedef struct Region:  # one for each clause
+# One of 128 bits for each of some variables. Counting the bits seldom misses one, and needs no loop.
+ctypedef struct Signature:
+    word low
+    word high
+
+ctypedef struct Region:  # one for each clause, and last an empty one for all that are deleted
+    Signature signature
     int merged_into
     int size
-    unsigned border  # borders[border:border + size]; the limits on input keep it in range
+    unsigned border      # borders[border:border + size]; the limits on input keep it in range
 
 ctypedef struct Variable:
     unsigned mark
     byte gone
-    byte changed
-    byte waits       # it has too many neighbours for its turn to come soon
+
+
+cdef inline Signature sign(const int* variables, int count) noexcept nogil:
+    cdef Signature signature = Signature(0, 0)
+    cdef word bit
+    cdef int i
+    for i in range(count):
+        bit = <word>variables[i] * 0x9E3779B97F4A7C15ULL >> 57
+        signature.low |= (~bit >> 6 & 1) << (bit & 63)
+        signature.high |= (bit >> 6) << (bit & 63)
+    return signature
+
+
+cdef inline size_t cost(int neighbours, int largest) noexcept nogil:
+    """Of eliminating a variable. Its neighbours in its largest region count less, since they are already joined."""
+    return max(3 * neighbours - 2 * largest, 0)
 
 
 @cython.final
@@ -34,149 +54,156 @@ cdef class Cutter:
     cdef int max_width
     cdef vector[Region] regions
     cdef vector[int] borders
-    cdef vector[byte] deleted   # by clause
+    cdef vector[int] owners     # like the occurrences: the region that the clause is in now
     cdef vector[Variable] variables
     cdef unsigned stamp
-    cdef vector[int] changed
-    cdef Buckets narrow         # variables that may be eliminated, by their neighbours outside their largest region
+    cdef vector[int] touched    # by the latest peeling
+    cdef vector[int] cutset, order, widths
+    cdef Buckets narrow         # variables that may be eliminated, by cost
     cdef Buckets wide           # the others, by falling number of neighbours
 
     cdef int load(self) except -1 nogil:
-        cdef int c
+        cdef int c, size
         allot(self.borders, 4 * self.clauses.members.size())
         self.borders.assign(self.clauses.members.begin(), self.clauses.members.end())
-        allot(self.regions, self.clauses.num_clauses)
+        allot(self.regions, self.clauses.num_clauses + 1)
         for c in range(self.clauses.num_clauses):
-            charge(self.meter, 4)
-            self.regions.push_back(Region(c, arity(self.clauses, c), self.clauses.start[c]))
-        self.deleted.resize(self.clauses.num_clauses)
+            size = arity(self.clauses, c)
+            charge(self.meter, 4 + size)
+            self.regions.push_back(
+                Region(sign(&self.borders[self.clauses.start[c]], size), c, size, self.clauses.start[c])
+            )
+        self.regions.push_back(Region(Signature(0, 0), self.clauses.num_clauses, 0, 0))
+        self.owners = self.clauses.occurrences
         self.variables.resize(self.clauses.num_vars)
         self.narrow.versions.resize(self.clauses.num_vars)
         self.wide.versions.resize(self.clauses.num_vars)
         return 0
 
-    cdef inline void fetch_ahead(self) noexcept nogil:
-        cdef int e, region, x = upcoming(&self.narrow, 12)
-        if x < 0:
-            return
-        prefetch(&self.variables[x])
-        prefetch(&self.narrow.versions[x])
-        prefetch(&self.clauses.first[x])
-        prefetch(&self.clauses.occurrences[self.clauses.first[upcoming(&self.narrow, 8)]])
-        x = upcoming(&self.narrow, 4)
-        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            prefetch(&self.regions[self.clauses.occurrences[e]])
-        x = upcoming(&self.narrow, 1)
-        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            region = self.regions[self.clauses.occurrences[e]].merged_into
-            prefetch(self.borders.data() + self.regions[region].border)
-
-    cdef inline int region_of(self, int c) noexcept nogil:
-        cdef Region* regions = self.regions.data()
-        while regions[c].merged_into != c:
-            regions[c].merged_into = regions[regions[c].merged_into].merged_into
-            c = regions[c].merged_into
-        return c
-
-    cdef inline int touch(self, const Region* region) except -1 nogil:
-        cdef int i, x
-        for i in range(region.size):
-            x = self.borders[region.border + i]
-            if self.variables[x].waits or region.size > SMALL_BORDER:
-                self.changed.push_back(x)
-            self.variables[x].changed = True
-        return 0
+    cdef inline int queue(self, int x, int neighbours, int largest) except -1 nogil:
+        if neighbours <= self.max_width:
+            withdraw(&self.wide, x)
+            return push(&self.narrow, x, cost(neighbours, largest))
+        withdraw(&self.narrow, x)
+        return push(&self.wide, x, MAX_KEY - min(neighbours, MAX_KEY))
 
     cdef inline int rate(self, int x) except -1 nogil:
-        cdef Variable* variables = self.variables.data()
+        """Also brings its owners up to date after a merge."""
+        cdef const Region* regions = self.regions.data()
         cdef const Region* region
-        cdef const int* border
-        cdef int e, i, c, latest = -1, count = 0, largest = 0, effort = 8
-        self.stamp += 1
-        variables[x].mark, variables[x].changed = self.stamp, False
+        cdef word low = 0, high = 0
+        cdef int e, largest = 1
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            c = self.clauses.occurrences[e]
-            if self.deleted[c] or self.region_of(c) == latest:
-                continue
-            latest = self.region_of(c)
-            region = &self.regions[latest]
-            border, largest = &self.borders[region.border], max(largest, region.size - 1)
-            effort += 4 + region.size
-            for i in range(region.size):
-                count += variables[border[i]].mark != self.stamp
-                variables[border[i]].mark = self.stamp
-        if count <= self.max_width:
-            withdraw(&self.wide, x)
-            push(&self.narrow, x, count - largest)
-        else:
-            withdraw(&self.narrow, x)
-            push(&self.wide, x, MAX_KEY - min(count, MAX_KEY))
-        variables[x].waits = count > min(SMALL_BORDER + 2, self.max_width)
-        return charge(self.meter, effort)
+            self.owners[e] = regions[self.owners[e]].merged_into
+            region = regions + self.owners[e]
+            low, high, largest = low | region.signature.low, high | region.signature.high, max(largest, region.size)
+        self.meter.spent += 12 + 2 * degree(self.clauses, x)
+        return self.queue(x, popcount(low) + popcount(high) - 1, largest - 1)
 
-    cdef int rate_changed(self) except -1 nogil:
-        cdef int x
-        for x in self.changed:
-            if self.variables[x].changed and not self.variables[x].gone:
-                self.rate(x)
-        self.changed.clear()
-        return 0
-
-    cdef int eliminate(self, int x) except -1 nogil:
-        """Returns the size of the new border."""
-        cdef Region merged = Region(-1, 0, self.borders.size())
-        cdef Region* part
-        cdef int e, i, y, c
+    cdef int unite(self, int x) except -1 nogil:
+        """Append a variable's neighbours to the borders. Returns the most that one of its regions has."""
+        cdef const Region* part
+        cdef int e, i, y, latest = -1, largest = 1
         self.stamp += 1
-        self.variables[x].mark, self.variables[x].gone = self.stamp, True
+        self.variables[x].mark = self.stamp
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            c = self.clauses.occurrences[e]
-            if self.deleted[c] or self.region_of(c) == merged.merged_into:
-                continue
-            part = &self.regions[self.region_of(c)]
-            if merged.merged_into < 0:
-                merged.merged_into = part.merged_into
-            part.merged_into = merged.merged_into
-            for i in range(part.size):
-                y = self.borders[part.border + i]
-                if self.variables[y].mark != self.stamp:
-                    self.variables[y].mark = self.stamp
-                    self.borders.push_back(y)
-                    merged.size += 1
-        if merged.merged_into >= 0:
-            self.regions[merged.merged_into] = merged
-            self.touch(&merged)
-        charge(self.meter, 16 + 4 * merged.size)
-        return merged.size
+            part = &self.regions[self.owners[e]]
+            if part.size and self.owners[e] != latest:
+                latest, largest = self.owners[e], max(largest, part.size)
+                for i in range(part.size):
+                    y = self.borders[part.border + i]
+                    if self.variables[y].mark != self.stamp:
+                        self.variables[y].mark = self.stamp
+                        self.borders.push_back(y)
+        return largest - 1
 
-    cdef bint is_attached(self, int x, int region) noexcept nogil:
-        cdef int e, c
+    cdef int eliminate(self, int x) except -2 nogil:
+        """Returns the size of the new border, or -1 if signatures had made it look smaller than it is."""
+        cdef size_t start = self.borders.size()
+        cdef int e, i, largest = self.unite(x), size = self.borders.size() - start, empty = self.clauses.num_clauses
+        cdef int merged = empty
+        charge(self.meter, 16 + 4 * size + 4 * degree(self.clauses, x))
+        if size > self.max_width or cost(size, largest) > self.narrow.lowest:
+            self.borders.resize(start)
+            self.queue(x, size, largest)
+            return -1
+        self.variables[x].gone = True
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+            if self.owners[e] != empty:
+                merged = self.owners[e] if merged == empty else merged
+                self.regions[self.owners[e]].merged_into = merged
+        self.regions[merged] = Region(sign(self.borders.data() + start, size), merged, size, start)
+        for i in range(size):
+            self.rate(self.borders[start + i])
+        return size
+
+    cdef bint stays(self, int x, int region, int deleted) noexcept nogil:
+        """Take a deleted clause from a variable, and say whether it is still on the region's border."""
+        cdef int e
+        cdef bint attached = False
         if self.variables[x].gone or degree(self.clauses, x) > HUB_DEGREE:
             return False
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            c = self.clauses.occurrences[e]
-            if not self.deleted[c] and self.region_of(c) == region:
-                return True
-        return False
+            if self.clauses.occurrences[e] == deleted:
+                self.owners[e] = self.clauses.num_clauses
+            attached |= self.owners[e] == region
+        return attached
 
     cdef int peel(self, int x) except -1 nogil:
         cdef Region* region
         cdef int* border
-        cdef int e, i, c
+        cdef int e, i, y
         self.variables[x].gone = True
+        self.stamp += 1
+        self.touched.clear()
+        self.cutset.push_back(x)
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            c = self.clauses.occurrences[e]
-            if self.deleted[c]:
-                continue
-            self.deleted[c] = True
-            region = &self.regions[self.region_of(c)]
+            region = &self.regions[self.owners[e]]
             border = self.borders.data() + region.border
-            self.touch(region)
             charge(self.meter, 16 * region.size)
             for i in reversed(range(region.size)):
-                if not self.is_attached(border[i], region.merged_into):
+                y = border[i]
+                if self.variables[y].mark != self.stamp:
+                    self.variables[y].mark = self.stamp
+                    self.touched.push_back(y)
+                if not self.stays(y, self.owners[e], self.clauses.occurrences[e]):
                     region.size -= 1
                     border[i] = border[region.size]
+            region.signature = sign(border, region.size)
+        return 0
+
+    cdef int eliminate_up_to(self, size_t most) except -1 nogil:
+        cdef int x, width
+        while True:
+            x = pop_up_to(&self.narrow, most)
+            if x < 0:
+                return 0
+            width = self.eliminate(x)
+            if width >= 0:
+                self.order.push_back(x)
+                self.widths.push_back(width)
+
+    cdef int run(self, size_t max_size) except -1 nogil:
+        cdef int x
+        self.load()
+        for x in range(self.clauses.num_vars):
+            if degree(self.clauses, x) > HUB_DEGREE:
+                self.peel(x)
+        for x in range(self.clauses.num_vars):
+            if degree(self.clauses, x) and not self.variables[x].gone:
+                self.rate(x)
+            if (x + 1) % WINDOW == 0:  # the easy ones go while they are in the cache
+                self.eliminate_up_to(3 * self.max_width // 4)
+                charge(self.meter, 0)
+        while self.cutset.size() <= max_size:
+            self.eliminate_up_to(3 * self.max_width)
+            x = pop(&self.wide)
+            if x < 0:
+                break
+            self.peel(x)
+            for x in self.touched:
+                if not self.variables[x].gone:
+                    self.rate(x)
         return 0
 
 
@@ -186,33 +213,7 @@ def choose_cutset(Clauses clauses, int max_width, size_t max_size, Meter meter):
     It gives up, with a cutset above `max_size`, if that many are not enough.
     """
     cdef Cutter cutter = Cutter()
-    cdef vector[int] cutset, order, widths
-    cdef int x
     cutter.clauses, cutter.meter, cutter.max_width = clauses, meter, max_width
     with nogil:
-        cutter.load()
-        for x in range(clauses.num_vars):
-            if degree(clauses, x) > HUB_DEGREE:
-                cutset.push_back(x)
-                cutter.peel(x)
-        cutter.changed.clear()
-        for x in range(clauses.num_vars):
-            if degree(clauses, x) and not cutter.variables[x].gone:
-                cutter.rate(x)
-        while cutset.size() <= max_size:
-            x = pop(&cutter.narrow)
-            if x >= 0:
-                cutter.fetch_ahead()
-                if cutter.variables[x].changed:
-                    cutter.rate(x)
-                else:
-                    order.push_back(x)
-                    widths.push_back(cutter.eliminate(x))
-            else:
-                x = pop(&cutter.wide)
-                if x < 0:
-                    break
-                cutset.push_back(x)
-                cutter.peel(x)
-            cutter.rate_changed()
-    return as_array(cutset), as_array(order), as_array(widths)
+        cutter.run(max_size)
+    return as_array(cutter.cutset), as_array(cutter.order), as_array(cutter.widths)
