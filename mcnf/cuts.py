@@ -24,6 +24,7 @@ _NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always
 _TICKS_AN_ENTRY = 0.3
 _TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
+_LEAST_WIDENING = 3  # less seldom repays the trees that are thrown away
 _REGULAR = 0.2  # the spread of the degrees, over their mean, below which strips are tried
 _EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
 
@@ -119,11 +120,11 @@ class Cutter:
 
     def _race(self, clauses: Clauses, budget: float, max_size: int) -> list[_Result]:
         """Each method at the greatest width that it can afford, if there is one."""
-        widths = range(self._widest, max(self.width + 1, 2), -1)
+        widths = range(self.width + _LEAST_WIDENING, self._widest + 1)
         racers = [
             (method, width)
             for method in self._methods
-            if (width := next((width for width in widths if method.effort(width) <= budget), 0))
+            if (width := max((width for width in widths if method.effort(width) <= budget), default=0))
         ]
         found = self._run.together(*((method.kernel, clauses, width, max_size) for method, width in racers))
         results = [
