@@ -79,10 +79,12 @@ class Factors:
         return links_in_reach(self._forest, alike(self._trees.widths))
 
     def forecast(self, target: float) -> float:
-        """The effort that it would take to reach a width."""
-        if self._crown and not self._pass.is_first:
-            return self._pass.curve.at_width(target).effort
-        return effort_with_crowns(self.plain.at_width(target).effort, self._links)
+        """The effort that it would still take to reach a width."""
+        if self._crown and self._pass.is_first:
+            return effort_with_crowns(self.plain.at_width(target).effort, self._links)
+        needed = self._pass.curve.at_width(target).effort
+        left = min(needed, 2.5 * max(needed - self._pass.start.effort, 0))  # a few rows can make up a little
+        return left if self._crown else effort_with_crowns(left, self._links)
 
     def refine(self, target: float) -> None:
         """Take one step: scout further, plant crowns, or bring all rows up to the scout."""

@@ -45,7 +45,7 @@ class Hybrid:
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
-        if self._is_large_and_sparse and target < self._size / 1000:
+        if self._is_large_and_sparse and target < self._size / 400:
             with self._run.attempt():
                 if cut := self._choose_cut(self._cutting / 2, self._size // 20):
                     forest, remainder = self._prepare(cut)

@@ -86,7 +86,7 @@ cdef class Builder:
             while grown < roots.shape[0] and not meter.halted:
                 if walk.is_scattered and grown + 1 < roots.shape[0] and thresholds[grown] < INFINITY:
                     walk.pins.peeled = self.forest.turn[roots[grown + 1]]
-                    fetch_neighbours(&walk.pins, site_at(walk.pins.words, walk.pins.places[roots[grown + 1]]))
+                    fetch_neighbours(&walk.pins, site_at(walk.pins.words, walk.pins.places[roots[grown + 1]]), False)
                 start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[grown], 1e18)
                 self.grow(roots[grown], thresholds[grown], schedule, meter)
                 rows[grown, <int>EFFORT] = meter.spent - start

@@ -3,7 +3,7 @@
 
 from mcnf._core.pins cimport Pins, is_live
 from mcnf._core.schedule cimport Option
-from mcnf._core.site cimport Site, Span, members_of, site_at, spans_of
+from mcnf._core.site cimport Site, Span, gates_of, members_of, site_at, spans_of
 from mcnf._core.types cimport prefetch
 
 cdef enum:
@@ -11,27 +11,40 @@ cdef enum:
     LINES = 4  # of the cache, which hold most sites whole
 
 
-cdef inline void fetch_members(const Pins* pins, const Span* span) noexcept nogil:
-    cdef int i, line
-    for i in range(min(span.size, <int>FEW)):
-        for line in range(LINES):
-            prefetch(pins.words + members_of(pins.words, span)[i] + 8 * line)
+cdef inline void fetch_site(const Site* site) noexcept nogil:
+    cdef int line
+    for line in range(LINES):
+        prefetch(<const char*>site + 64 * line)
 
 
-cdef inline void fetch_neighbours(const Pins* pins, const Site* site) noexcept nogil:
-    """What a look-ahead from a variable reads."""
+cdef inline void fetch_masks(const Pins* pins, const Site* site) noexcept nogil:
     cdef int e
+    prefetch(pins.masks + site.mask)
     for e in range(min(site.count, <int>FEW)):
-        if is_live(pins, site, e):
-            fetch_members(pins, spans_of(site) + e)
+        prefetch(pins.masks + gates_of(site)[e])
+
+
+cdef inline void fetch_neighbours(const Pins* pins, const Site* site, bint masks) noexcept nogil:
+    """What a look-ahead from a variable reads: its neighbours' sites, or once those have come their masks."""
+    cdef const Span* span
+    cdef const Site* neighbour
+    cdef int e, i
+    for e in range(min(site.count, <int>FEW)):
+        span = spans_of(site) + e
+        for i in range(min(span.size, <int>FEW) if is_live(pins, site, e) else 0):
+            neighbour = site_at(pins.words, members_of(pins.words, span)[i])
+            if masks:
+                fetch_masks(pins, neighbour)
+            else:
+                fetch_site(neighbour)
 
 
 cdef inline void fetch_children(
-    const Pins* pins, const Option* option, const Option* end, double bar
+    const Pins* pins, const Option* option, const Option* end, double bar, bint masks
 ) noexcept nogil:
     """What opening some gates reads."""
     cdef int i
     while option != end:
         for i in range(min(option.span.size, <int>FEW) if option.gain > bar else 0):
-            fetch_neighbours(pins, site_at(pins.words, members_of(pins.words, option.span)[i]))
+            fetch_neighbours(pins, site_at(pins.words, members_of(pins.words, option.span)[i]), masks)
         option += 1

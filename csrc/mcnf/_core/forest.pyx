@@ -10,7 +10,7 @@ from mcnf._core.meter cimport Meter, charge
 from mcnf._core.real cimport DOWN, TINY, UP
 from mcnf._core.recursion cimport Odds
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, Span, chances_of, gates_of, padded, spans_of, turns_of
-from mcnf._core.types cimport allot, byte, scramble
+from mcnf._core.types cimport allot, byte, prefetch, scramble
 from mcnf._core.wide cimport Chance, narrow, over
 
 cdef extern from *:
@@ -25,6 +25,7 @@ cdef enum:
     MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
     SLOTS = 4 * MAX_COMPARED
     CACHED_WORDS = 1 << 18
+    AHEAD = 16             # literals
 
 ctypedef struct Member:
     float ceiling
@@ -100,6 +101,8 @@ cdef class Planter:
         for x in range(self.clauses.num_vars):
             listed = fanout = 0
             for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+                if e + 4 * AHEAD < self.clauses.first.back():
+                    prefetch(&self.clauses.start[self.clauses.occurrences[e + 4 * AHEAD]])
                 size = arity(self.clauses, self.clauses.occurrences[e])
                 fanout += size - 1
                 listed += size - 1 if size <= MAX_SHORT_ARITY else 0
@@ -128,6 +131,16 @@ cdef class Planter:
     cdef inline Place* places_of(self, const Gate* gate) noexcept nogil:
         return (self.halves if gate.size > MAX_SHORT_ARITY else self.places.data()) + gate.start
 
+    cdef inline void fetch_member(self, size_t e) noexcept nogil:
+        if e < self.clauses.members.size():
+            prefetch(&self.members[self.clauses.members[e]])
+            prefetch(&self.forest.turn[self.clauses.members[e]])
+
+    cdef inline void fetch_gate(self, size_t e) noexcept nogil:
+        if e + AHEAD < self.clauses.occurrences.size():
+            prefetch(&self.gates[self.clauses.occurrences[e + AHEAD]])
+            prefetch(self.places_of(&self.gates[self.clauses.occurrences[e]]))
+
     cdef inline int sum_up(self, int c) except -1 nogil:
         cdef int i, x, start = self.clauses.start[c], size = arity(self.clauses, c)
         cdef bint clique = c < self.forest.num_cliques
@@ -136,6 +149,7 @@ cdef class Planter:
         cdef Member* members = self.sorting.data()
         cdef Member* last = members + size - 1
         for i in range(size):
+            self.fetch_member(start + i + 2 * AHEAD)
             x = self.clauses.members[start + i]
             members[i] = self.members[x]
             gate.effort += members[i].degree + 4
@@ -227,6 +241,7 @@ cdef class Planter:
         cdef int e
         self.list_gates(x, gates)
         for e in range(site.count):
+            self.fetch_gate(self.clauses.first[x] + e + AHEAD)
             gate = &self.gates[gates[e]]
             turns[e], chances[e], spans[e] = gate.turn, self.chance(site, gates[e]), self.span(member, gate, listed)
             listed += gate.size - 1 if gate.size <= MAX_SHORT_ARITY else 0

@@ -7,6 +7,7 @@ from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, prefetch, scramble
 
+cdef size_t AHEAD = 24
 cdef int SWEEPS = 16
 cdef int GRADES = 24
 cdef int MAX_GRADED_ARITY = 8
@@ -38,11 +39,22 @@ cdef class Peeler:
         charge(self.meter, 2 * neighbours + degree(self.clauses, x))
         return min(GRADES // 2 * shortfall // neighbours, GRADES - 1)
 
+    cdef inline void fetch_ahead(self, const int* coming, int level) noexcept nogil:
+        """What the next few variables will read, each one step of indirection behind the one before."""
+        cdef const int* first = self.clauses.first.data()
+        cdef int e, x = coming[AHEAD // 2]
+        prefetch(&self.remaining[coming[AHEAD]])
+        prefetch(first + coming[AHEAD])
+        prefetch(&self.clauses.occurrences[first[coming[3 * AHEAD // 4]]])
+        for e in range(first[x], first[x + 1] if self.remaining[x] == level else 0):
+            prefetch(&self.clauses.start[self.clauses.occurrences[e]])
+        x = coming[AHEAD // 4]
+        for e in range(first[x], first[x + 1] if self.remaining[x] == level else 0):
+            prefetch(&self.clauses.members[self.clauses.start[self.clauses.occurrences[e]]])
+
     cdef int take(self, int x) except -1 nogil:
         cdef int c, e, f
         self.order.push_back(x)
-        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            prefetch(self.clauses.members.data() + self.clauses.start[self.clauses.occurrences[e]])
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             c = self.clauses.occurrences[e]
             if not self.satisfied[c]:
@@ -56,10 +68,14 @@ cdef class Peeler:
         cdef bint graded = 2 < level <= MAX_GRADED_DEGREE and self.clauses.members.size() <= MAX_GRADED_LITERALS
         cdef vector[vector[int]] by_grade
         cdef int x, grade, now
+        cdef size_t i
         by_grade.resize(GRADES if graded else 1)
         by_grade[0].swap(self.levels[level])
         for grade in range(<int>by_grade.size()):
-            for x in by_grade[grade]:
+            for i in range(by_grade[grade].size()):
+                x = by_grade[grade][i]
+                if i + AHEAD < by_grade[grade].size() and not graded:
+                    self.fetch_ahead(&by_grade[grade][i], level)
                 if self.remaining[x] < level:
                     self.levels[self.remaining[x]].push_back(x)
                     continue
