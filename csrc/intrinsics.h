@@ -42,30 +42,25 @@ static inline uint64_t mcnf_shift_out(mcnf_column *sum) {
   return lowest;
 }
 
-// Reserves room, and asks for huge pages if it is large. They spare TLB misses, but in a virtual machine
-// their first use can cost six times as much.
-template <class T> static inline int mcnf_allot(std::vector<T> &buffer, size_t count, size_t large = 1 << 26) {
+// Reserves room, and asks for huge pages if it is large. That is for arrays that are read many times over:
+// in a virtual machine, their first use can cost six times as much.
+template <class T> static inline int mcnf_allot(std::vector<T> &buffer, size_t count) {
   if (count <= buffer.capacity()) return 0;
   std::vector<T> larger;
   larger.reserve(count);
 #ifdef MADV_HUGEPAGE
   const size_t size = count * sizeof(T);
-  if (size >= large) madvise((void *)((uintptr_t(larger.data()) + 4095) & ~4095ul), size - 4096, MADV_HUGEPAGE);
+  if (size >= 1 << 22) madvise((void *)((uintptr_t(larger.data()) + 4095) & ~4095ul), size - 4096, MADV_HUGEPAGE);
 #endif
   larger.assign(buffer.begin(), buffer.end());
   buffer.swap(larger);
   return 0;
 }
 
-// For an array that is read at random many times over.
-template <class T> static inline int mcnf_allot_busy(std::vector<T> &buffer, size_t count) {
-  return mcnf_allot(buffer, count, 1 << 22);
-}
-
 // Makes an array longer by a step that takes little time, however long it is.
 template <class T> __attribute__((noinline)) static int mcnf_lengthen(std::vector<T> &buffer) {
   const size_t size = buffer.size() + (buffer.size() < 1024 ? buffer.size() : 1024);
-  if (size > buffer.capacity()) mcnf_allot(buffer, 2 * buffer.size());
+  if (size > buffer.capacity()) buffer.reserve(2 * buffer.size());
   buffer.resize(size);
   return 0;
 }

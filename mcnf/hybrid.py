@@ -61,7 +61,8 @@ class Hybrid:
         if foreseen >= self._circuit_price:
             with self._run.attempt():
                 better = self._try_circuit(foreseen)
-        is_measured = plan.factors.horizon >= self._cutting / 8  # scouting that far costs next to nothing
+        # To scout that far costs next to nothing, and a first guess can be far too high.
+        is_measured = plan.factors.horizon >= self._cutting / 8 or plan.factors.is_exhausted
         if foreseen >= self._cut_price and is_measured and not better:
             with self._run.attempt():
                 better = self._try_cut(plan, foreseen)

@@ -5,8 +5,9 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import pytest
-from generators import grid, mixed, regular, unate_formulas
+from generators import FANO, grid, mixed, regular, unate_formulas
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import assert_encloses, brute_count
@@ -72,7 +73,9 @@ def test_crowns_keep_the_bounds_true():
     assert_encloses(bounds, mcnf.count(clauses, epsilon=0).exact)
 
 
-@pytest.mark.parametrize("clauses", [regular(1000, 2, 3), regular(600, 3, 3), regular(60, 3, 6)])
+@pytest.mark.parametrize(
+    "clauses", [regular(1000, 2, 3), regular(600, 3, 3), regular(60, 3, 6), regular(1500, 9, 9)]
+)
 @pytest.mark.parametrize("limit", [{"epsilon": 1e-6, "work_limit": 1.5e8}, {"epsilon": 2}])
 def test_any_number_of_threads_gives_the_same_bits(clauses, limit):
     results = {timeless(mcnf.count(clauses, threads=threads, **limit)) for threads in (1, 2, 5)}
@@ -127,3 +130,14 @@ def test_a_large_sparse_formula_is_cut_first_and_keeps_its_count():
     first = next(mcnf.refine(mcnf.independent_sets(edges)))
     assert first.converged
     assert first.log_lower < (rungs + 1) * math.log(1 + math.sqrt(2)) - math.log(2) < first.log_upper
+
+
+def test_a_large_formula_in_no_order_keeps_its_count():
+    """It is many Fano planes, each with 64 models."""
+    copies, rng = 40_000, np.random.default_rng(0)
+    names = rng.permutation(7 * copies).reshape(copies, 7)
+    clauses = rng.permutation(names[:, np.array(FANO) - 1].reshape(-1, 3))
+    formula = mcnf.Formula.from_csr(3 * np.arange(7 * copies + 1), clauses.ravel(), num_vars=7 * copies)
+    bounds = mcnf.count(formula, method="decay", epsilon=1e-4)
+    assert bounds.converged
+    assert bounds.log_lower < copies * math.log(64) < bounds.log_upper

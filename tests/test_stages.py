@@ -52,6 +52,15 @@ def test_tables_give_both_chances_with_relative_accuracy(seed, chance):
         assert span.width < 1e-11
 
 
+@pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets])
+@pytest.mark.parametrize("weight", [Fraction(2, 3), Fraction(1, 1000), 1000])
+def test_tables_of_many_blocks_agree_with_the_exact_count(problem, weight):
+    formula = problem(grid(12 if problem is mcnf.independent_sets else 7), weights=weight)
+    span = tabled_enclosure(formula).log_holds
+    assert span.lo - 1e-11 <= log_chance(formula) <= span.hi + 1e-11
+    assert span.width < 1e-10
+
+
 def test_tables_refuse_weights_that_could_underflow():
     with pytest.raises(Stopped, match="precision"):
         tabled_enclosure(mcnf.independent_sets(grid(4), weights=2**40))

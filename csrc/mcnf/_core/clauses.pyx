@@ -3,7 +3,7 @@
 cimport cython
 from libcpp.algorithm cimport sort, unique
 
-from mcnf._core.types cimport allot, byte
+from mcnf._core.types cimport byte
 
 import numpy as np
 
@@ -37,7 +37,7 @@ cdef class Clauses:
     cdef int seal(self) except -1 nogil:
         cdef int c, e, x
         self.first.resize(self.num_vars + 1)
-        allot(self.occurrences, self.members.size())
+        self.occurrences.reserve(self.members.size())
         self.occurrences.resize(self.members.size())
         for x in self.members:
             self.first[x] += 1

@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 from mcnf._core.buckets cimport Buckets, pop, pop_up_to, push, withdraw
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport allot, byte, popcount, word
+from mcnf._core.types cimport byte, popcount, word
 
 cdef int MAX_KEY = 255
 cdef int WINDOW = 8192  # variables
@@ -64,9 +64,9 @@ cdef class Cutter:
 
     cdef int load(self) except -1 nogil:
         cdef int c, size
-        allot(self.borders, 4 * self.clauses.members.size())
+        self.borders.reserve(4 * self.clauses.members.size())
         self.borders.assign(self.clauses.members.begin(), self.clauses.members.end())
-        allot(self.regions, self.clauses.num_clauses + 1)
+        self.regions.reserve(self.clauses.num_clauses + 1)
         for c in range(self.clauses.num_clauses):
             size = arity(self.clauses, c)
             charge(self.meter, 4 + size)

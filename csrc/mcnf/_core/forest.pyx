@@ -10,7 +10,7 @@ from mcnf._core.meter cimport Meter, charge
 from mcnf._core.real cimport DOWN, TINY, UP
 from mcnf._core.recursion cimport Odds
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, Span, chances_of, gates_of, padded, spans_of, turns_of
-from mcnf._core.types cimport allot, byte, prefetch, scramble
+from mcnf._core.types cimport byte, prefetch, scramble
 from mcnf._core.wide cimport Chance, narrow, over
 
 cdef extern from *:
@@ -96,8 +96,8 @@ cdef class Planter:
         cdef int e, x, size
         cdef long long fanout
         cdef float ceiling
-        allot(self.members, self.clauses.num_vars)
-        allot(self.forest.places, self.clauses.num_vars + 1)
+        self.members.reserve(self.clauses.num_vars)
+        self.forest.places.reserve(self.clauses.num_vars + 1)
         for x in range(self.clauses.num_vars):
             listed = fanout = 0
             for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
@@ -113,9 +113,9 @@ cdef class Planter:
             end += (sizeof(Site) + 12 * padded(size) + sizeof(Span) * size + sizeof(Place) * listed + 7) // 8
             charge(self.meter, 4 + 2 * size)
         self.forest.places.push_back(end)
-        allot(self.forest.words, end + in_long_gates // 2 + 1)
-        allot(self.gates, self.clauses.num_clauses)
-        allot(self.places, self.clauses.members.size())
+        self.forest.words.reserve(end + in_long_gates // 2 + 1)
+        self.gates.reserve(self.clauses.num_clauses)
+        self.places.reserve(self.clauses.members.size())
         self.halves, self.long_end = <Place*>self.forest.words.data(), 2 * end
         return 0
 

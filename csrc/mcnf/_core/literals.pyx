@@ -6,7 +6,7 @@ from libc.stdlib cimport abs
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
-from mcnf._core.types cimport allot, byte
+from mcnf._core.types cimport byte
 
 from mcnf.errors import FormulaError
 
@@ -63,7 +63,7 @@ cdef class Propagation:
 
     cdef int load(self, const int[::1] start, const int[::1] literals) except -1 nogil:
         cdef int c, e
-        allot(self.signed.members, literals.shape[0])
+        self.signed.members.reserve(literals.shape[0])
         for c in range(start.shape[0] - 1):
             for e in range(start[c], start[c + 1]):
                 self.signed.members.push_back(code(literals[e]))
@@ -137,7 +137,7 @@ cdef class Propagation:
 
     cdef int emit(self, Clauses monotone) except -1 nogil:
         cdef int c, e
-        allot(monotone.members, self.signed.members.size())
+        monotone.members.reserve(self.signed.members.size())
         for c in range(0 if self.refuted else self.signed.num_clauses):
             if not self.satisfied[c]:
                 for e in range(self.signed.start[c], self.signed.start[c + 1]):

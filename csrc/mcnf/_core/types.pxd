@@ -15,7 +15,6 @@ cdef extern from "intrinsics.h" nogil:
     int popcount "__builtin_popcountll"(word)
     void prefetch "mcnf_prefetch"(const void*)
     int allot "mcnf_allot" [T](vector[T]& buffer, size_t count) except +
-    int allot_busy "mcnf_allot_busy" [T](vector[T]& buffer, size_t count) except +
     int lengthen "mcnf_lengthen" [T](vector[T]& buffer) except +
 
 

@@ -17,7 +17,7 @@ from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_
 from mcnf._core.schedule cimport Option, Outlook, Schedule
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, site_at, spans_of
 from mcnf._core.tile cimport SETTLED, Tile, add_node, add_row, clear, collapse, deepen, sweep
-from mcnf._core.types cimport allot_busy, ticks, word
+from mcnf._core.types cimport allot, ticks, word
 
 cdef extern from *:
     const Py_ssize_t TILE_SIZE "(MCNF_LANES == 1 ? 1024 : 64)"  # nodes and rows; they fit the fastest cache
@@ -76,7 +76,7 @@ cdef inline int start_tile(Walk* walk) except -1 nogil:
 cdef inline int prepare(Walk* walk, Forest forest, size_t changes, size_t options) except -1 nogil:
     """`changes` and `options` are the most that one path from a root can need."""
     cdef Pins* pins = &walk.pins
-    allot_busy(walk.masks, forest.clauses.num_vars + forest.clauses.num_clauses + SPARE_GATES)
+    allot(walk.masks, forest.clauses.num_vars + forest.clauses.num_clauses + SPARE_GATES)
     walk.masks.resize(forest.clauses.num_vars + forest.clauses.num_clauses + SPARE_GATES, UNTOUCHED)
     walk.path.reserve(changes + 1)
     walk.cells.reserve(FIRST_FREE + (changes if LANES > 1 else 0))
