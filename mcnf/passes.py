@@ -104,7 +104,8 @@ class Pass:
             else:
                 reached += bias * estimate
             curve.add(grown._replace(width=untouchable + bias * grown.width))
-            goal = target * (1 - _MARGIN * curve.slopes.narrowing / curve.slopes.swelling)
+            elasticity = curve.slopes.narrowing / curve.slopes.swelling
+            goal = target - _MARGIN * min(target * elasticity, self.start.width - target)
             allowed = untouchable + max(goal - reached, 0) / self._share(pending)
             if allowed >= self.start.width:
                 break
