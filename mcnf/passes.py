@@ -22,6 +22,7 @@ _CHARTED = 2.0  # an aim further than this factor from every measured threshold 
 _WORTH_CHARTING = 1e7  # ticks
 _ENOUGH_MEASURED = 0.3  # of the rows; their estimated widths then have a known bias
 _LEAST_PILOTS = 6
+_BRISK = 0.45  # the power of the effort by which width falls
 _WORTH_SCOUTING = 10_000  # ticks
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
@@ -51,9 +52,14 @@ class Pass:
 
     @property
     def _pilots(self) -> int:
-        """How many rows go first where a step may be near, or 0 if none is."""
+        """How many rows go first where a tall step may be near, or 0.
+
+        Where width falls slowly, the steps are low, and the noise of so few rows would cost more than they save.
+        """
+        slopes = self.curve.slopes
         is_near_step = self.stalled and self.is_scouted and self._latest.effort > _WORTH_CHARTING
-        return max(len(self.stand.all) // 128, _LEAST_PILOTS) if is_near_step else 0
+        is_tall = slopes.narrowing > _BRISK * slopes.swelling
+        return max(len(self.stand.all) // 128, _LEAST_PILOTS) if is_near_step and is_tall else 0
 
     def _regrow(self, rows: AnyArray, aim: Sample) -> Sample:
         """What some rows at an aim's threshold say of the whole."""
