@@ -134,8 +134,9 @@ class Factors:
         if 4 * scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
             return min(4 * self._crown, scouted.effort / 4)
         largest = largest_crown(4 * self._links, self._run)
-        if 2 * stand.rounding > max(target, self.width / 1e4) and 2 * self._crown < largest:
-            return 3 * self._crown  # floats could not narrow these buds enough
+        is_beyond_floats = 2 * stand.rounding > max(target, self.width / 1e4) and scouted.width > 2 * target
+        if is_beyond_floats and scouted.width < 10 * stand.rounding and 2 * self._crown < largest:
+            return 3 * self._crown
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
         crown = min(growth * self._crown, largest)
         return crown if crown > (2.2 if stand.canopy.fill < _WELL_FILLED else 5) * self._crown else 0
