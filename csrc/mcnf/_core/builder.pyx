@@ -71,6 +71,10 @@ cdef class Builder:
             return grow_paper(walk, site, meter)
         return grow_adaptive(walk, site, 1 / threshold, meter)
 
+    cdef inline void fetch_ahead(self, int root) noexcept nogil:
+        self.walk.pins.peeled = self.forest.turn[root]
+        fetch_neighbours(&self.walk.pins, site_at(self.walk.pins.words, self.forest.places[root]), False)
+
     cdef grow_each(
         self, const int[::1] roots, const double[::1] thresholds, const double[::1] budgets, Schedule schedule,
         Meter meter,
@@ -85,8 +89,7 @@ cdef class Builder:
         with nogil:
             while grown < roots.shape[0] and not meter.halted:
                 if walk.is_scattered and grown + 1 < roots.shape[0] and thresholds[grown] < INFINITY:
-                    walk.pins.peeled = self.forest.turn[roots[grown + 1]]
-                    fetch_neighbours(&walk.pins, site_at(walk.pins.words, walk.pins.places[roots[grown + 1]]), False)
+                    self.fetch_ahead(roots[grown + 1])
                 start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[grown], 1e18)
                 self.grow(roots[grown], thresholds[grown], schedule, meter)
                 rows[grown, <int>EFFORT] = meter.spent - start
