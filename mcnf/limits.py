@@ -70,6 +70,15 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _see_out(threads: list[threading.Thread]) -> None:
+    """If Ctrl-C fell inside a thread's `start` or `join`, it may run and not seem alive, or never begin."""
+    for thread in filter(threading.Thread.is_alive, threads):
+        thread.join()
+    deadline = time.monotonic() + 1
+    while set(threads) & set(threading.enumerate()) and time.monotonic() < deadline:
+        time.sleep(0.001)
+
+
 class Run:
     """One call's clock, work account and threads. Work is counted in ticks, so that runs repeat."""
 
@@ -184,8 +193,7 @@ class Run:
                 helper.join()
         except BaseException:
             self.watch.stop()
-            for helper in filter(threading.Thread.is_alive, helpers):
-                helper.join()
+            _see_out(helpers)
             raise
         if errors:
             del errors[1:]
