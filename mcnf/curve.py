@@ -35,6 +35,10 @@ def _between(a: Sample, b: Sample, part: float) -> Sample:
     return Sample(*(math.exp(_log(x) + part * (_log(y) - _log(x))) for x, y in zip(a, b, strict=True)))
 
 
+def _is_step(wide: Sample, narrow: Sample) -> bool:
+    return _log(narrow.effort / wide.effort) >= max(_CLIFF * _log(wide.threshold / narrow.threshold), 1)
+
+
 class Curve:
     def __init__(self, first: Sample, assumed: Slopes, is_guess: bool = False) -> None:
         """A first sample that is a guess gives way to the next."""
@@ -69,17 +73,14 @@ class Curve:
 
     def step_at(self, width: float) -> tuple[Sample, Sample] | None:
         """If a width lies on a step, where effort leaps between near thresholds, the samples above and below."""
-        if pair := self._around(width):
-            wide, narrow = pair
-            if _log(narrow.effort / wide.effort) >= max(_CLIFF * _log(wide.threshold / narrow.threshold), 1):
-                return pair
-        return None
+        pair = self._around(width)
+        return pair if pair and _is_step(*pair) else None
 
     def at_width(self, width: float) -> Sample:
         if pair := self._around(width):
             wide, narrow = pair
             found = _between(wide, narrow, _log(wide.width / width) / (_log(wide.width) - _log(narrow.width)))
-            if not self.step_at(width):
+            if not _is_step(wide, narrow):
                 return found
             part = (wide.width - width) / (wide.width - narrow.width)  # of the trees, which go down the step
             return found._replace(effort=wide.effort + part * (narrow.effort - wide.effort))

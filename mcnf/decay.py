@@ -13,7 +13,7 @@ from mcnf.curve import LEAST_THRESHOLD, USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
 from mcnf.growth import Grower
 from mcnf.limits import Run
-from mcnf.passes import LEAP, Pass
+from mcnf.passes import LEAP, WORTH_REGROWING, Pass
 from mcnf.stands import Trees, Undergrowth, alike
 
 _NEAR = 2.0  # growth that the waves can make up without the scout
@@ -83,7 +83,8 @@ class Factors:
         if self._crown and self._pass.is_first:
             return effort_with_crowns(self.plain.at_width(target).effort, self._links)
         needed = self._pass.curve.at_width(target).effort
-        left = min(needed, 2.5 * max(needed - self._pass.start.effort, 0))  # a few rows can make up a little
+        # A few rows can make up a little.
+        left = min(needed, WORTH_REGROWING * max(needed - self._pass.start.effort, 0))
         return left if self._crown else effort_with_crowns(left, self._links)
 
     def refine(self, target: float) -> None:

@@ -14,7 +14,7 @@ from mcnf.stands import Stand, alike
 _STEP = 4.0  # growth of the effort from one step to the next, while the target is far
 LEAP = 12.0  # the growth that is allowed if it reaches the target
 _STRIDE = 6.0  # the least lowering of the threshold after a step that changed nothing
-_WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
+WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
 _WAVE = 0.6  # of the rows that are left
 _MARGIN = 0.025  # of the effort; to fall short costs much more
@@ -32,9 +32,9 @@ class Pass:
 
     def __init__(self, stand: Stand, curve: Curve, start: Sample, is_first: bool = True) -> None:
         self.stand, self.curve, self.start, self.is_first = stand, curve, start, is_first
-        self._width_shares = stand.widths / max(float(stand.widths.sum()), 1e-300)
+        total = max(float(stand.widths.sum()), 1e-300)
+        self._width_shares, self._scale = stand.widths / total, start.width / total
         self._effort_shares = stand.efforts / max(float(stand.efforts.sum()), 1)
-        self._scale = start.width / max(float(stand.widths.sum()), 1e-300)
         self.is_scouted = start.effort > _WORTH_SCOUTING and alike(stand.widths) >= _ENOUGH_ALIKE
         parts = itemgetter(*_STRATA)(stand.strata()) if self.is_scouted else (stand.all, stand.all[:0])
         self._scout: AnyArray = parts[0]
@@ -115,7 +115,7 @@ class Pass:
             allowed = untouchable + max(goal - reached, 0) / self._share(pending)
             if allowed >= self.start.width:
                 break
-            highest = curve.at_effort(_WORTH_REGROWING * self.start.effort)  # samples compare by threshold
+            highest = curve.at_effort(WORTH_REGROWING * self.start.effort)  # samples compare by threshold
             lowest = min(curve.at_effort(_STEP * self.scouted.effort), highest)
             aim = self._cheapest(min(max(curve.at_width(allowed), lowest), highest), allowed)
             rows, pending = self._wave(aim, allowed, pending)

@@ -1,7 +1,7 @@
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.types cimport byte, prefetch
+from mcnf._core.types cimport byte
 
 
 @cython.final
@@ -30,13 +30,6 @@ cdef inline int degree(Clauses clauses, int x) noexcept nogil:
 cdef inline int partner(Clauses clauses, int c, int x) noexcept nogil:
     """The other variable of a clause of arity 2."""
     return clauses.members[clauses.start[c]] ^ clauses.members[clauses.start[c] + 1] ^ x
-
-
-cdef inline void fetch_occurrence(Clauses clauses, size_t e) noexcept nogil:
-    """For loops over all occurrences in order: ask early for the clauses that they lead to."""
-    if e + 32 < clauses.occurrences.size():
-        prefetch(&clauses.start[clauses.occurrences[e + 32]])
-        prefetch(clauses.members.data() + clauses.start[clauses.occurrences[e + 16]])
 
 
 cdef object as_array(const vector[int]& values)
