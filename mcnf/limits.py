@@ -143,6 +143,7 @@ class Run:
     ) -> Result:
         """Run a kernel whose last argument is a meter, and account for its work."""
         meter = self.meter(budget, held)
+        meter.threads = self.map
         try:
             return kernel(*arguments, meter)
         finally:
@@ -150,20 +151,7 @@ class Run:
 
     def together(self, *calls: tuple[Any, ...]) -> list[Any]:
         """Like `call` for each tuple of a kernel and its arguments, but on threads."""
-        meters = [self.meter(self.work_left / len(calls)) for _ in calls]
-
-        def attempt(_: int, n: int) -> Any:
-            kernel, *arguments = calls[n]
-            try:
-                return kernel(*arguments, meters[n])
-            except Stopped as stop:  # it must not cancel the run, as an error would
-                return Stopped(*stop.args)
-
-        results = self.map(attempt, range(len(calls)))
-        self.work += sum(meter.spent for meter in meters)
-        if stops := [result.args for result in results if isinstance(result, Stopped)]:
-            raise Stopped(*stops[0])
-        return results
+        return self.call(lambda meter: Meter.together(meter, calls, [1 / len(calls) for _ in calls]))
 
     def map(self, function: Callable[[int, Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """`function(thread number, task)` for each task, started in order. No thread outlives the call."""

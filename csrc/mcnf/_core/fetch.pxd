@@ -8,7 +8,7 @@ from mcnf._core.types cimport prefetch
 
 cdef enum:
     FEW = 8    # gates of a variable, or members of a gate; more would swamp the queue
-    LINES = 4  # of the cache, which hold most sites whole
+    LINES = 3  # of the cache, which hold most sites whole
 
 
 cdef inline void fetch_site(const Site* site) noexcept nogil:

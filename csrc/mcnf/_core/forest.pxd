@@ -15,6 +15,7 @@ cdef class Forest:
     cdef readonly object order
     cdef readonly Py_ssize_t reach  # the most links that the members of one gate have together
     cdef bint is_scattered          # it outgrows the cache, and neighbours lie far apart in it
-    cdef vector[word] words         # in its capacity: the sites, and then the members of the long gates
+    cdef word* words                # the sites, and then the members of the gates
+    cdef vector[word] storage       # they lie in its capacity
     cdef vector[Place] places       # by variable, and last the end of the sites
     cdef vector[Turn] turn          # by variable: its place in `order`, or the length of `order`

@@ -8,7 +8,6 @@ from libcpp.algorithm cimport sort
 from mcnf._core.clauses cimport arity, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.real cimport DOWN, TINY, UP
-from mcnf._core.recursion cimport Odds
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, Span, chances_of, gates_of, padded, spans_of, turns_of
 from mcnf._core.types cimport byte, prefetch, scramble
 from mcnf._core.wide cimport Chance, narrow, over
@@ -25,12 +24,14 @@ cdef enum:
     MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
     SLOTS = 4 * MAX_COMPARED
     CACHED_WORDS = 1 << 18
+    MAX_EFFORT = 0x7FFF
+    LINE = 8               # words in a line of the cache
     AHEAD = 16             # literals
 
 ctypedef struct Member:
     float ceiling
     int degree
-    long long fanout  # the other members of all its gates
+    int fanout  # the other members of all its gates
     Place place
 
 ctypedef struct Gate:
@@ -38,7 +39,7 @@ ctypedef struct Gate:
     int effort      # of surveying all members
     float further   # their members in other gates
     Turn turn
-    unsigned start  # of its members' places: among the forest's half words if it is long, or else in `places`
+    int start       # as in the clauses
     int size
     byte soft
     byte clear_cut
@@ -54,17 +55,20 @@ cdef class Forest:
         cdef int i
         self.clauses, self.num_cliques, self.priors, self.order = clauses, num_cliques, priors, order
         planter.forest, planter.clauses, planter.priors = self, clauses, priors
-        planter.meter = Meter() if meter is None else meter
+        meter = Meter() if meter is None else meter
         with nogil:
             self.turn.resize(clauses.num_vars, as_turn(variables.shape[0]))
             for i in range(variables.shape[0]):
                 self.turn[variables[i]] = as_turn(i)
+            planter.members.reserve(clauses.num_vars)
+            planter.gates.reserve(clauses.num_clauses)
+        meter.share(planter.measure, clauses.first)
+        with nogil:
             planter.make_room()
-            for i in range(clauses.num_clauses):
-                planter.sum_up(i)
-            for i in range(clauses.num_vars):
-                planter.lay_site(i)
-            self.is_scattered = self.places.back() > CACHED_WORDS and 2 * planter.far_flung > clauses.num_clauses
+        reaches, far_flung = zip(*meter.share(planter.sum_up, clauses.start))
+        meter.share(planter.lay_sites, clauses.first)
+        self.reach = max(reaches)
+        self.is_scattered = self.places.back() > CACHED_WORDS and 2 * sum(far_flung) > clauses.num_clauses
 
     def __reduce__(self):
         return Forest, (self.clauses, self.num_cliques, self.priors, self.order)
@@ -72,51 +76,50 @@ cdef class Forest:
 
 @cython.final
 cdef class Planter:
+    """Each of its steps works on a range of variables or gates, and writes only what belongs to them."""
+
     cdef Forest forest
     cdef Clauses clauses
-    cdef Meter meter
     cdef const double[:, ::1] priors
-    cdef vector[Member] members  # by variable
-    cdef vector[Gate] gates
-    cdef vector[Place] places    # in its capacity: like the members of `clauses`, but by falling degree
-    cdef Place* halves           # the forest's words
-    cdef unsigned long_end       # of the members of the long gates so far, in half words
-    cdef int far_flung           # gates whose members lie far apart
-    cdef vector[Member] sorting
-    cdef vector[word] keys
-    cdef word[SLOTS] seen        # a hash table of pairs (variable + 1, place of a neighbour)
+    cdef vector[Member] members  # in its capacity, by variable
+    cdef vector[Gate] gates      # in its capacity
+    cdef Place* places           # like the members of `clauses`, but by falling degree
 
-    cdef inline Odds odds(self, int x) noexcept nogil:
+    cdef inline double odds(self, int x) noexcept nogil:
         cdef const Chance* prior = <const Chance*>&self.priors[x, 0]
-        cdef double odds = narrow(over(prior.yes, prior.no))
-        return Odds(min(odds, 1 / TINY) if odds > TINY else 0, odds if odds < 1 / TINY else INFINITY)
+        return narrow(over(prior.yes, prior.no))
+
+    def measure(self, int begin, int end, Meter meter):
+        """Fill in the members, each with the size of its site for a place."""
+        cdef size_t listed, size
+        cdef int e, x, others, fanout
+        cdef float ceiling
+        with nogil:
+            for x in range(begin, end):
+                listed = fanout = 0
+                for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+                    if e + 4 * AHEAD < self.clauses.first.back():
+                        prefetch(&self.clauses.start[self.clauses.occurrences[e + 4 * AHEAD]])
+                    others = arity(self.clauses, self.clauses.occurrences[e]) - 1
+                    fanout += others
+                    listed += others if others < MAX_SHORT_ARITY else 0
+                size, ceiling = degree(self.clauses, x), <float>max(FLOAT_STEP / (1 + self.odds(x)), LEAST_CHANCE)
+                self.members.data()[x] = Member(ceiling, size, fanout, words_of_site(size, listed))
+                charge(meter, 4 + 2 * size)
 
     cdef int make_room(self) except -1 nogil:
-        cdef size_t end = 0, in_long_gates = 0, listed
-        cdef int e, x, size
-        cdef long long fanout
-        cdef float ceiling
-        self.members.reserve(self.clauses.num_vars)
+        cdef Member* members = self.members.data()
+        cdef Place end = 0
+        cdef int x
         self.forest.places.reserve(self.clauses.num_vars + 1)
         for x in range(self.clauses.num_vars):
-            listed = fanout = 0
-            for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-                if e + 4 * AHEAD < self.clauses.first.back():
-                    prefetch(&self.clauses.start[self.clauses.occurrences[e + 4 * AHEAD]])
-                size = arity(self.clauses, self.clauses.occurrences[e])
-                fanout += size - 1
-                listed += size - 1 if size <= MAX_SHORT_ARITY else 0
-                in_long_gates += size > MAX_SHORT_ARITY
-            size, ceiling = degree(self.clauses, x), <float>max(FLOAT_STEP / (1 + self.odds(x).lo), LEAST_CHANCE)
-            self.members.push_back(Member(ceiling, size, fanout, end))
             self.forest.places.push_back(end)
-            end += (sizeof(Site) + 12 * padded(size) + sizeof(Span) * size + sizeof(Place) * listed + 7) // 8
-            charge(self.meter, 4 + 2 * size)
+            members[x].place, end = end, end + members[x].place
         self.forest.places.push_back(end)
-        self.forest.words.reserve(end + in_long_gates // 2 + 1)
-        self.gates.reserve(self.clauses.num_clauses)
-        self.places.reserve(self.clauses.members.size())
-        self.halves, self.long_end = <Place*>self.forest.words.data(), 2 * end
+        self.forest.storage.reserve(end + self.clauses.members.size() // 2 + LINE)
+        self.forest.words = self.forest.storage.data()
+        self.forest.words += -(<size_t>self.forest.words // sizeof(word)) % LINE
+        self.places = <Place*>(self.forest.words + end)
         return 0
 
     cdef inline Turn retirement(self, int c) noexcept nogil:
@@ -128,110 +131,127 @@ cdef class Planter:
             earliest, latest, runner_up = min(earliest, turn), max(latest, turn), max(runner_up, min(latest, turn))
         return runner_up if c < self.forest.num_cliques else earliest
 
-    cdef inline Place* places_of(self, const Gate* gate) noexcept nogil:
-        return (self.halves if gate.size > MAX_SHORT_ARITY else self.places.data()) + gate.start
-
     cdef inline void fetch_member(self, size_t e) noexcept nogil:
         if e < self.clauses.members.size():
-            prefetch(&self.members[self.clauses.members[e]])
+            prefetch(self.members.data() + self.clauses.members[e])
             prefetch(&self.forest.turn[self.clauses.members[e]])
 
     cdef inline void fetch_gate(self, size_t e) noexcept nogil:
         if e + AHEAD < self.clauses.occurrences.size():
-            prefetch(&self.gates[self.clauses.occurrences[e + AHEAD]])
-            prefetch(self.places_of(&self.gates[self.clauses.occurrences[e]]))
+            prefetch(self.gates.data() + self.clauses.occurrences[e + AHEAD])
+            prefetch(self.places + self.gates.data()[self.clauses.occurrences[e]].start)
 
-    cdef inline int sum_up(self, int c) except -1 nogil:
+    def sum_up(self, int begin, int end, Meter meter):
+        """Fill in the gates. Returns their reach, and how many have members that lie far apart."""
+        cdef vector[Member] members
+        cdef int c, size, reach = 0, far_flung = 0
+        with nogil:
+            for c in range(begin, end):
+                size = arity(self.clauses, c)
+                members.resize(max(members.size(), <size_t>size))
+                far_flung += self.sum_up_gate(c, members.data())
+                reach = max(reach, self.gates.data()[c].effort)
+                charge(meter, 6 * size)
+        return reach, far_flung
+
+    cdef inline bint sum_up_gate(self, int c, Member* members) noexcept nogil:
         cdef int i, x, start = self.clauses.start[c], size = arity(self.clauses, c)
         cdef bint clique = c < self.forest.num_cliques
         cdef Gate gate = Gate(not clique, 0, 0, self.retirement(c), start, size, False, size <= MAX_CLEAR_ARITY)
-        self.sorting.resize(max(self.sorting.size(), <size_t>size))
-        cdef Member* members = self.sorting.data()
         cdef Member* last = members + size - 1
         for i in range(size):
             self.fetch_member(start + i + 2 * AHEAD)
             x = self.clauses.members[start + i]
-            members[i] = self.members[x]
+            members[i] = self.members.data()[x]
             gate.effort += members[i].degree + 4
             gate.further += members[i].fanout - (size - 1)
             if clique:
-                gate.mass = (gate.mass + 1 / max(self.odds(x).lo, TINY)) * UP
+                gate.mass = (gate.mass + 1 / max(self.odds(x), TINY)) * UP
             else:
                 gate.mass = max(gate.mass * members[i].ceiling * FLOAT_STEP, TINY)
                 gate.clear_cut &= members[i].ceiling < SURE and gate.mass > LEAST_CHANCE
-        self.far_flung += last.place - members.place > self.forest.places.back() // 16
+        cdef bint is_far_flung = last.place - members.place > self.forest.places.back() // 16
         if size > 2:
             sort_by_degree(members, size)
             gate.soft = not clique and last.degree == 1 and LEAST_CHANCE < last.ceiling < SURE
-        if size > MAX_SHORT_ARITY:
-            gate.start, self.long_end = self.long_end, self.long_end + size
         for i in range(size):
-            self.places_of(&gate)[i] = members[i].place
-        self.gates.push_back(gate)
-        self.forest.reach = max(self.forest.reach, <Py_ssize_t>gate.effort)
-        return charge(self.meter, 6 * size)
+            self.places[start + i] = members[i].place
+        self.gates.data()[c] = gate
+        return is_far_flung
 
-    cdef inline int list_gates(self, int x, int* gates) except -1 nogil:
+    def lay_sites(self, int begin, int end, Meter meter):
+        cdef vector[word] keys, seen
+        cdef int x
+        with nogil:
+            seen.resize(SLOTS)
+            for x in range(begin, end):
+                self.lay_site(x, keys, seen.data())
+                charge(meter, 8 + 8 * degree(self.clauses, x))
+
+    cdef inline int list_gates(self, int x, int* gates, vector[word]& keys) except -1 nogil:
         cdef const int* own = self.clauses.occurrences.data() + self.clauses.first[x]
         cdef int e, count = degree(self.clauses, x)
         cdef unsigned turn
         if count > FEW_LINKS:
-            self.keys.resize(count)
+            keys.resize(count)
             for e in range(count):
-                memcpy(&turn, &self.gates[own[e]].turn, sizeof(Turn))
-                self.keys[e] = <word>~turn << 32 | <word>own[e]
-            sort(self.keys.begin(), self.keys.end())
+                memcpy(&turn, &self.gates.data()[own[e]].turn, sizeof(Turn))
+                keys[e] = <word>~turn << 32 | <word>own[e]
+            sort(keys.begin(), keys.end())
         for e in range(count):
-            gates[e] = <int>self.keys[e] if count > FEW_LINKS else own[e]
+            gates[e] = <int>keys[e] if count > FEW_LINKS else own[e]
         for e in range(count, <int>padded(count)):
             gates[e] = self.clauses.num_clauses + x % SPARE_GATES
         return 0
 
     cdef inline float chance(self, Site* site, int c) noexcept nogil:
         """That of a link. It also finds whether the site is still clear-cut."""
-        cdef const Gate* gate = &self.gates[c]
+        cdef const Gate* gate = self.gates.data() + c
         if c >= self.forest.num_cliques:
             site.clear_cut &= gate.clear_cut
             return <float>max(gate.mass / site.ceiling, LEAST_CHANCE)
-        cdef double others = (gate.mass - DOWN / max(site.odds.hi, TINY)) * UP
+        cdef double others = (gate.mass - DOWN / max(site.odds, TINY)) * UP
         cdef double chance = max(others / (1 + others), LEAST_CLIQUE_CHANCE) * FLOAT_STEP
         site.clear_cut &= chance < SURE
         return <float>chance
 
     cdef inline Span span(self, const Member* member, const Gate* gate, Place* listed) noexcept nogil:
         """The other members of a short gate are copied to `listed`."""
-        cdef const Place* places = self.places_of(gate)
+        cdef const Place* places = self.places + gate.start
         cdef bint soft = gate.soft and places[gate.size - 1] != member.place
-        cdef int i, others = gate.size - 1
-        cdef float thrift = 2.0 / (gate.effort - member.degree)
+        cdef int i, others = gate.size - 1, effort = min((gate.effort - member.degree + 1) // 2, MAX_EFFORT)
         cdef float fanout = 2 + (gate.further - member.fanout + others) / (others - soft)
-        cdef Span span = Span(gate.start, gate.size - soft, thrift, <short>min(fanout, 64), soft)
+        cdef const Place* halves = <Place*>self.forest.words
+        cdef Span span = Span(places - halves, gate.size - soft, effort, <byte>min(fanout, 64), soft)
         if gate.size <= MAX_SHORT_ARITY:
-            span.start, span.size = listed - self.halves, others - soft
+            span.start, span.size = listed - halves, others - soft
             for i in range(others):
                 places += places[i] == member.place
                 listed[i] = places[i]
         return span
 
-    cdef inline bint meets_again(self, int x, const Gate* gate) noexcept nogil:
-        """Whether another member of a gate was in one of the earlier gates of x."""
-        cdef const Place* places = self.places_of(gate)
+    cdef inline bint meets_again(self, int x, const Gate* gate, word* seen) noexcept nogil:
+        """Whether another member of a gate was in one of the earlier gates of x.
+
+        `seen` is a hash table of pairs (variable + 1, place of a neighbour).
+        """
+        cdef const Place* places = self.places + gate.start
         cdef word key, slot
         cdef int i
         for i in range(gate.size):
             key, slot = <word>(x + 1) << 32 | <word>places[i], scramble(places[i]) % SLOTS
-            while self.seen[slot] >> 32 == key >> 32 and self.seen[slot] != key:
+            while seen[slot] >> 32 == key >> 32 and seen[slot] != key:
                 slot = (slot + 1) % SLOTS
-            if self.seen[slot] == key and places[i] != self.members[x].place:
+            if seen[slot] == key and places[i] != self.forest.places[x]:
                 return True
-            self.seen[slot] = key
+            seen[slot] = key
         return False
 
-    cdef inline int lay_site(self, int x) except -1 nogil:
-        cdef const Member* member = &self.members[x]
-        cdef Site* site = <Site*>(self.forest.words.data() + member.place)
-        cdef Odds odds = self.odds(x)
-        site[0] = Site(odds, UP / (1 + odds.lo), member.ceiling, ~x, member.degree, True, False)
+    cdef inline int lay_site(self, int x, vector[word]& keys, word* seen) except -1 nogil:
+        cdef const Member* member = self.members.data() + x
+        cdef Site* site = <Site*>(self.forest.words + member.place)
+        cdef double odds = self.odds(x)
+        site[0] = Site(odds, max(UP / (1 + odds), TINY), member.ceiling, ~x, member.degree, True, False)
         cdef int* gates = <int*>gates_of(site)
         cdef Turn* turns = <Turn*>turns_of(site)
         cdef float* chances = <float*>chances_of(site)
@@ -239,17 +259,21 @@ cdef class Planter:
         cdef Place* listed = <Place*>(spans + site.count)
         cdef const Gate* gate
         cdef int e
-        self.list_gates(x, gates)
+        self.list_gates(x, gates, keys)
         for e in range(site.count):
             self.fetch_gate(self.clauses.first[x] + e + AHEAD)
-            gate = &self.gates[gates[e]]
+            gate = self.gates.data() + gates[e]
             turns[e], chances[e], spans[e] = gate.turn, self.chance(site, gates[e]), self.span(member, gate, listed)
             listed += gate.size - 1 if gate.size <= MAX_SHORT_ARITY else 0
             if site.count > 1 and not site.tangled:
-                site.tangled = member.fanout > MAX_COMPARED or self.meets_again(x, gate)
+                site.tangled = member.fanout > MAX_COMPARED or self.meets_again(x, gate, seen)
         for e in range(site.count, <int>padded(site.count)):
             turns[e] = chances[e] = 0
-        return charge(self.meter, 8 + 8 * site.count)
+        return 0
+
+
+cdef inline int words_of_site(int count, size_t listed) noexcept nogil:
+    return (sizeof(Site) + 12 * padded(count) + sizeof(Span) * count + sizeof(Place) * listed + 7) // 8
 
 
 cdef inline void sort_by_degree(Member* members, int count) noexcept nogil:

@@ -59,7 +59,7 @@ cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint p
     cdef Real f = DOWN - any_of(forced) * (1 + (count + 4) * LINK_ERROR), forcing = greatest(worst)
     f = if_less(forcing, FORCING, most(f, 0), 0)
     return Interval(
-        f / (f + (site.odds.hi + TINY)) * DOWN,
+        f / (f + (site.odds + TINY)) * DOWN,
         if_less(FORCING if site.clear_cut else INFINITY, forcing, 0, ceiling_of(site)),
     )
 
@@ -71,7 +71,7 @@ cdef inline Interval before_children(const Pins* pins, const Option* option, bin
     if clique:
         return gathered
     if option.span.soft:
-        prior = 1 / (1 + site_at(pins.words, members_of(pins.words, option.span)[option.span.size]).odds.lo)
+        prior = 1 / (1 + site_at(pins.words, members_of(pins.words, option.span)[option.span.size]).odds)
         gathered = Interval(prior * DOWN, prior * UP)
     if LANES == 1:
         return gathered
@@ -217,7 +217,7 @@ cdef inline Outlook look_ahead(
     pins.masks[site.mask] = GONE  # a long gate lists it
     for i in range(outlook.count):
         option = options + i
-        outlook.effort += size_up(pins, option, not weighs or option.gain * option.span.thrift > bar, tangled)
+        outlook.effort += size_up(pins, option, not weighs or option.gain > bar * option.span.effort, tangled)
         outlook.f = add_gate(outlook.f, option.p)
         if not is_leaf:
             option.spread = spread_of(option.p)

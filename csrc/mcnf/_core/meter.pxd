@@ -1,3 +1,5 @@
+from libcpp.vector cimport vector
+
 from mcnf._core.types cimport ticks
 
 
@@ -15,9 +17,11 @@ cdef class Meter:
     cdef double next_handover      # time at which Python is next asked for signals
     cdef bint halted
     cdef Watch watch
+    cdef public object threads     # maps a function over tasks, as `Run.map` does; None for this thread alone
 
     cdef int poll(self) except -1 nogil
     cdef int claim(self, double size) except -1 nogil
+    cdef list share(self, kernel, const vector[int]& offsets)
 
 
 cdef inline int exhausted(Meter meter, ticks effort) except -1 nogil:

@@ -14,19 +14,15 @@ ctypedef struct Interval:
     Real lo
     Real hi
 
-ctypedef struct Odds:  # 1/lambda. The ends differ only outside the range of doubles.
-    double lo
-    double hi
-
 
 cdef inline Interval clear_of_underflow(Interval x) noexcept nogil:
     return Interval(if_less(x.lo, TINY, 0, x.lo), most(x.hi, TINY))
 
 
-cdef inline Interval node_chance(Interval f, Odds odds) noexcept nogil:
-    """q from F."""
+cdef inline Interval node_chance(Interval f, double odds) noexcept nogil:
+    """q from F and 1/lambda, which may have underflowed or be infinite."""
     f = clear_of_underflow(f)
-    return Interval(f.lo / (f.lo + (odds.hi + TINY)) * DOWN, f.hi / (f.hi + odds.lo) * UP)
+    return Interval(f.lo / (f.lo + (odds + TINY)) * DOWN, f.hi / (f.hi + odds) * UP)
 
 
 cdef inline Interval empty_gate(bint clique) noexcept nogil:

@@ -10,7 +10,6 @@
 # member multiplies it by that member's boost: 1 / ceiling in a clause, and CLIQUE_BOOST in a clique. Its gate
 # is retired once more variables than its *turn* are peeled.
 
-from mcnf._core.recursion cimport Odds
 from mcnf._core.types cimport byte, word
 
 cdef extern from *:
@@ -29,7 +28,7 @@ ctypedef float Turn
 ctypedef int Place
 
 ctypedef struct Site:
-    Odds odds
+    double odds     # 1/lambda
     double prior    # q is below this by enough to pay for a few roundings
     float ceiling   # the same for roundings of floats
     int mask        # ~variable, which is the index of its pinning mask
@@ -41,8 +40,8 @@ ctypedef struct Site:
 ctypedef struct Span:
     unsigned start  # of their places, in half words
     int size
-    float thrift    # an optimistic reciprocal of the effort of surveying them
-    short fanout    # opening the gate takes about this many times that effort
+    short effort    # an optimistic one, of surveying them
+    byte fanout     # opening the gate takes about this many times that effort
     byte soft       # a member that is in no other gate is left out; it stands after the others
 
 

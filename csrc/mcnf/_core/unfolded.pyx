@@ -51,5 +51,5 @@ cdef class Unfolded:
                 level.nodes[j].f = Interval(1, 1)
             for j in range(1, level.num_rows):
                 level.rows[j].p = Interval(1, 1)
-        self.forest, self.tile.words = forest, forest.words.data()
+        self.forest, self.tile.words = forest, forest.words
         sweep(&self.tile, 0, 1)
