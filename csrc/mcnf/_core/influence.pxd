@@ -34,19 +34,24 @@ cdef inline Real spread_of(Interval p) noexcept nogil:
     return (p.hi - p.lo) / (1 - guess(p))
 
 
-cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint pinning, int* effort) noexcept nogil:
-    """Bounds on q from the chances of the variable's links alone (Remark 12, with weights).
+cdef inline Interval floor_of(
+    Pins* pins, const Site* site, Py_ssize_t count, Real present, bint pinning
+) noexcept nogil:
+    """Bounds on q from the chances of some links alone (Remark 12, with weights).
 
-    If `pinning`, its gates are boosted on the way.
+    If `pinning`, their gates are boosted on the way.
     """
-    cdef Batch boosts, p, forced = 0, worst = 0
+    cdef Batch boosts, p, forced, worst
     cdef const int* gates = gates_of(site)
-    cdef Py_ssize_t e = 0, count = live_count(pins, site), height = pins.height
+    cdef Py_ssize_t e = 0, height = pins.height
     while True:
         boosts = boosts_of(pins, gates + e)
         p = chances_at(pins, site, e, boosts)
-        forced = forced + p * (1 - forced)
-        worst = if_less(p, worst, worst, p)
+        if e == 0:
+            forced = worst = p
+        else:
+            forced = forced + p * (1 - forced)
+            worst = if_less(p, worst, worst, p)
         if pinning:
             boost_gates(pins, height, site, gates + e, boosts, present)
             height += 1
@@ -55,7 +60,6 @@ cdef inline Interval floor_of(Pins* pins, const Site* site, Real present, bint p
             break
     if pinning:
         pins.height = height
-    effort[0] += 2 + count * (3 if pinning else 1)
     cdef Real f = DOWN - any_of(forced) * (1 + (count + 4) * LINK_ERROR), forcing = greatest(worst)
     f = if_less(forcing, FORCING, most(f, 0), 0)
     return Interval(
@@ -84,7 +88,7 @@ cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
     cdef const Place* end = member + option.span.size
     cdef const Site* site
     cdef Interval q, gathered = before_children(pins, option, clique)
-    cdef Py_ssize_t height = pins.height
+    cdef Py_ssize_t count, height = pins.height
     cdef Real present
     cdef int effort = 4
     while member != end:
@@ -92,9 +96,13 @@ cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
         if not is_absent(pins, site, clique):
             present = presence(pins, site, clique)
             if site.tangled and not clique and member != end:
-                q = floor_of(pins, site, present, True, &effort)
+                count = live_count(pins, site)
+                q = floor_of(pins, site, count, present, True)
+                effort += 2 + 3 * count
             else:
-                q = floor_of(pins, site, present, False, &effort)
+                count = live_count(pins, site)
+                q = floor_of(pins, site, count, present, False)
+                effort += 2 + count
             gathered = add_child(gathered, if_present(q, present, clique), clique)
     restore_gates(pins, height)
     option.p = gate_chance(gathered, clique)
