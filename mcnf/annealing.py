@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcnf._core.clauses import Clauses, from_csr
+from mcnf._core.connectivity import components
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Meter, Stopped
 from mcnf._core.priors import heights
-from mcnf._core.simplify import components, drop_subsumed
+from mcnf._core.simplify import drop_subsumed
 from mcnf.arrays import Chances, Floats, ints
 from mcnf.bounds import Bounds, exponential
 from mcnf.counting import Tally

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcnf._core.clauses import Clauses, from_csr
+from mcnf._core.connectivity import expansion
 from mcnf._core.cutset import choose_cutset
 from mcnf._core.meter import Meter
 from mcnf._core.minfill import MAX_CLIQUE_ARITY
@@ -25,7 +26,9 @@ _TICKS_AN_ENTRY = 0.3
 _TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _LEAST_WIDENING = 3  # less seldom repays the trees that are thrown away
-_REGULAR = 0.2  # the spread of the degrees, over their mean, below which strips are tried
+_REGULAR = 0.2  # the spread of degrees and of arities, over their means
+_BALL = 512  # variables
+_EXPANDING = 0.9  # the neighbours of a ball, over its size; on a plane it is about 0.2
 _EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
 
 
@@ -80,11 +83,23 @@ class Cutter:
 
     @cached_property
     def _methods(self) -> list[_Method]:
-        degrees = self._whole.clauses.degrees()
-        degrees = degrees[degrees > 0]
-        styles = range(NUM_STYLES if len(degrees) and degrees.std() < _REGULAR * degrees.mean() else 0)
-        strips = [_Method(partial(cut_into_strips, style), 0.6 * len(degrees), 0) for style in styles]
-        return [_Method(choose_cutset, 16 * len(degrees), 2), *strips]
+        size, styles = len(self._whole.clauses.used()), range(NUM_STYLES if self._is_regular else 0)
+        strips = [_Method(partial(cut_into_strips, style), 0.6 * size, 0) for style in styles]
+        return [_Method(choose_cutset, 16 * size, 2), *strips]
+
+    @cached_property
+    def _is_regular(self) -> bool:
+        clauses = self._whole.clauses
+        counts = clauses.degrees()[clauses.used()], np.diff(clauses.csr()[0])
+        return all(len(each) and each.std() < _REGULAR * each.mean() for each in counts)
+
+    def is_promising(self) -> bool:
+        """Not on a regular expander, nor if most clauses are long: trees would be left with nearly all of it."""
+        _, handles, short = self._without_long_clauses
+        if len(handles) > short.num_clauses:
+            return False
+        seeds = short.used()[:: max(short.num_vars // 4, 1)][1:].tolist() if self._is_regular else []
+        return not seeds or any(self._run.call(expansion, short, seed, _BALL) < _EXPANDING for seed in seeds)
 
     @cached_property
     def _without_long_clauses(self) -> tuple[Peeling, Ints, Clauses]:

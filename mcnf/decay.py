@@ -124,7 +124,7 @@ class Factors:
         if needed > (1e4 if scouted.effort < _LONG_PASS else 4 * LEAP) * scouted.effort:
             return lead >= (LEAP if is_quick else 2)
         is_misled = not self._crown and scouted.effort > _QUICK_PASS / 10 and self._pass.is_heavy_tailed
-        gap = 6 if is_misled else 24 if is_quick else 8
+        gap = 6 if is_misled else 24
         return needed > gap * scouted.effort and lead >= LEAP
 
     def _wanted_crown(self, needed: float, target: float) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
@@ -40,6 +41,7 @@ class Hybrid:
         self._cutting = _CUTTING * literals * min(max(math.sqrt(neighbours / 6), 1), 4)
         self._is_large_and_sparse = literals > _LARGE and neighbours < _SPARSE
         self._all_roots = self._size // 2
+        self._has_tried = False
         self._cut_price = 3 * self._cutting
         self._circuit_price = 1_000_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
 
@@ -47,7 +49,7 @@ class Hybrid:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
         if self._is_large_and_sparse and target < self._size / 400:
             with self._run.attempt():
-                if cut := self._choose_cut(self._cutting / 2, self._size // 20):
+                if cut := self._choose_cut(2 * self._cutting, self._size // 20):
                     forest, remainder = self._prepare(cut)
                     return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
@@ -77,11 +79,12 @@ class Hybrid:
         return core.settled(chances).enclose(Span(0, 0))
 
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
-        try:
-            return self._cutter.cut(budget, max_size)
-        except TooManyCuts:
-            self._cut_price *= 16
-            return None
+        is_first, self._has_tried = not self._has_tried, True
+        with suppress(TooManyCuts):
+            if not is_first or self._cutter.is_promising():
+                return self._cutter.cut(budget, max_size)
+        self._cut_price *= 16
+        return None
 
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
         run, old, share = self._run, plan.factors, _SHARE / (1 if self._cutter.width else 2)

@@ -13,12 +13,13 @@ import numpy as np
 
 from mcnf._core.clauses import Clauses
 from mcnf._core.cliques import gather_cliques
+from mcnf._core.connectivity import components
 from mcnf._core.crown import Column
 from mcnf._core.evaluate import posteriors
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import as_floats
-from mcnf._core.simplify import components, drop_subsumed
+from mcnf._core.simplify import drop_subsumed
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, frozen, ints
 from mcnf.canopy import Canopy, best_crown, links_in_reach
 from mcnf.enclosure import STEP_ERROR

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
-from mcnf._core.simplify import components
+from mcnf._core.connectivity import components
 from mcnf.arrays import AnyArray
 from mcnf.bounds import Bounds, in_full
 from mcnf.formula import Formula

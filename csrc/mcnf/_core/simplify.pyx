@@ -5,7 +5,7 @@ from libcpp.algorithm cimport binary_search
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
-from mcnf._core.clauses cimport Clauses, arity, as_array, degree
+from mcnf._core.clauses cimport Clauses, arity, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, ticks, word
 
@@ -93,33 +93,3 @@ def sort_clauses(Clauses clauses, Meter meter):
             ordered.start[places[x].first] = places[x].second
         ordered.seal()
     return ordered
-
-
-def components(Clauses clauses):
-    """Each variable's connected component, numbered from 0, or -1 for a variable in no clause."""
-    cdef vector[int] leader
-    cdef int c, e, x, root, count = 0
-    with nogil:
-        for x in range(clauses.num_vars):
-            leader.push_back(x)
-        for c in range(clauses.num_clauses):
-            for e in range(clauses.start[c] + 1, clauses.start[c + 1]):
-                x = find(leader, clauses.members[e])
-                root = find(leader, clauses.members[e - 1])
-                leader[max(x, root)] = min(x, root)
-        for x in range(clauses.num_vars):
-            if degree(clauses, x) == 0:
-                leader[x] = -1
-            elif leader[x] == x:
-                leader[x] = count
-                count += 1
-            else:
-                leader[x] = leader[leader[x]]
-    return as_array(leader)
-
-
-cdef inline int find(vector[int]& leader, int x) noexcept nogil:
-    while leader[x] != x:
-        leader[x] = leader[leader[x]]
-        x = leader[x]
-    return x

@@ -1,0 +1,6 @@
+from mcnf._core.clauses import Clauses
+from mcnf._core.meter import Meter
+from mcnf.arrays import Ints
+
+def components(clauses: Clauses) -> Ints: ...
+def expansion(clauses: Clauses, seed: int, size: int, meter: Meter) -> float: ...
