@@ -19,40 +19,42 @@ from mcnf.workshop import BundleJob, Workshop
 WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
 
 # The *size* of a crown is the effort of whole trees that have its shape.
-_LINKS_A_ROOT = 300
-_WORTH_CROWNS = 4000  # ticks a link, on whole trees
-_BALANCE = 2.8  # a crown costs its size, and saves by the root of its size over the links
+_STEMS_A_ROOT = 100
+_WORTH_CROWNS = 3000  # ticks a stem, on whole trees
+_BALANCE = 5  # a crown costs its size, and saves by the root of its size over the stems
+_COST = 40
+_LEAST_GAIN = 6
 _MOST_A_CROWN = 150
 _LEAST_CROWN = 1.5e6
 _LARGE_CROWN = 1e7
-_SPARSE_CROWN = 60  # ticks a link; below it few buds share a bundle
-_FULL_CROWN = 2500  # ticks a link; its bundles are then nearly full
+_SPARSE_CROWN = 180  # ticks a stem; below it few buds share a bundle
+_FULL_CROWN = 5000  # ticks a stem; its bundles are then nearly full
 _CROWN_BYTES = 60  # for each tick, at worst
 _RETRACING = 1000  # ticks a bundle
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
 
 
-def links_in_reach(forest: Forest, roots: float) -> float:
-    """About how many links the trees of some roots spread their work over."""
-    return min(_LINKS_A_ROOT * roots, forest.clauses.num_literals) + 1
+def stems_in_reach(forest: Forest, roots: float) -> float:
+    """About how many stems the trees of some roots spread their work over."""
+    return min(_STEMS_A_ROOT * roots, forest.num_stems) + 1
 
 
-def largest_crown(links: float, run: Run) -> float:
-    return min(max(_FULL_CROWN * links, _LARGE_CROWN), run.memory_limit / _CROWN_BYTES, run.work_left / 40)
+def largest_crown(stems: float, run: Run) -> float:
+    return min(max(_FULL_CROWN * stems, _LARGE_CROWN), run.memory_limit / _CROWN_BYTES, run.work_left / 40)
 
 
-def best_crown(effort: float, links: float, run: Run) -> float:
+def best_crown(effort: float, stems: float, run: Run) -> float:
     """The size of crown that saves the most of an effort on whole trees, or 0 if none would."""
     crown = min(
-        max(_BALANCE * math.sqrt(effort * links), effort / _MOST_A_CROWN, _LEAST_CROWN), largest_crown(links, run)
+        max(_BALANCE * math.sqrt(effort * stems), effort / _MOST_A_CROWN, _LEAST_CROWN), largest_crown(stems, run)
     )
-    pays = effort > max(_WORTH_CROWNS * links, 10 * crown) and crown >= _SPARSE_CROWN * links
+    pays = effort > max(_WORTH_CROWNS * stems, _LEAST_GAIN * crown) and crown >= _SPARSE_CROWN * stems
     return crown if pays else 0
 
 
-def effort_with_crowns(effort: float, links: float) -> float:
+def effort_with_crowns(effort: float, stems: float) -> float:
     """What an effort on whole trees comes down to."""
-    return min(effort, effort / 8 + 30 * math.sqrt(effort * links))
+    return min(effort, effort / 8 + _COST * math.sqrt(effort * stems))
 
 
 class Canopy:
@@ -71,7 +73,7 @@ class Canopy:
         for rows, (_, efforts) in zip(self._groups, planted, strict=True):
             self.efforts[rows][: len(efforts)] = efforts
         grower.run.work += int(self.efforts.sum())
-        self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses.num_literals)
+        self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses)
         self.fill = sum(len(crown.buds) for crown in self._crowns) / max(len(self.bundles), 1)
         self.overhead = float(self.efforts.sum()) + _RETRACING * len(self.bundles) + 1
         self._fits_lanes = forest.reach <= _MAX_LANE_REACH

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
-from mcnf.canopy import best_crown, effort_with_crowns, largest_crown, links_in_reach
+from mcnf.canopy import best_crown, effort_with_crowns, largest_crown, stems_in_reach
 from mcnf.curve import LEAST_THRESHOLD, USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
 from mcnf.growth import Grower
@@ -72,20 +72,20 @@ class Factors:
         return _is_idle(self._pass.start)
 
     @property
-    def _links(self) -> float:
+    def _stems(self) -> float:
         stand = self._pass.stand
         if isinstance(stand, Undergrowth):
-            return stand.canopy.bundles.num_links
-        return links_in_reach(self._forest, alike(self._trees.widths))
+            return stand.canopy.bundles.num_stems
+        return stems_in_reach(self._forest, alike(self._trees.widths))
 
     def forecast(self, target: float) -> float:
         """The effort that it would still take to reach a width."""
         if self._crown and self._pass.is_first:
-            return effort_with_crowns(self.plain.at_width(target).effort, self._links)
+            return effort_with_crowns(self.plain.at_width(target).effort, self._stems)
         needed = self._pass.curve.at_width(target).effort
         # A few rows can make up a little.
         left = min(needed, WORTH_REGROWING * max(needed - self._pass.start.effort, 0))
-        return left if self._crown else effort_with_crowns(left, self._links)
+        return left if self._crown else effort_with_crowns(left, self._stems)
 
     def refine(self, target: float) -> None:
         """Take one step: scout further, plant crowns, or bring all rows up to the scout."""
@@ -131,10 +131,10 @@ class Factors:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         stand, scouted = self._pass.stand, self._pass.scouted
         if not isinstance(stand, Undergrowth):
-            return best_crown(needed, self._links, self._run) if needed > self._least_planted else 0
+            return best_crown(needed, self._stems, self._run) if needed > self._least_planted else 0
         if 4 * scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
             return min(4 * self._crown, scouted.effort / 4)
-        largest = largest_crown(4 * self._links, self._run)
+        largest = largest_crown(4 * self._stems, self._run)
         is_beyond_floats = 2 * stand.rounding > max(target, self.width / 1e4) and scouted.width > 2 * target
         if is_beyond_floats and scouted.width < 10 * stand.rounding and 2 * self._crown < largest:
             return 3 * self._crown
@@ -162,7 +162,7 @@ class Factors:
         if stand.canopy.fill >= _LEAST_FILL:
             start = stand.conclude(8 * top)
             self._crown, self._pass = crown, Pass(stand, Curve(start, plain.slopes, is_guess=True), start)
-        elif 4 * crown < min(needed / 6, 2 * largest_crown(self._links, self._run)):
+        elif 4 * crown < min(needed / 6, 2 * largest_crown(self._stems, self._run)):
             del stand
             self._plant(4 * crown, needed)
         else:

@@ -21,7 +21,7 @@ from mcnf._core.meter import Stopped
 from mcnf._core.priors import as_floats
 from mcnf._core.simplify import drop_subsumed
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, frozen, ints
-from mcnf.canopy import Canopy, best_crown, links_in_reach
+from mcnf.canopy import Canopy, best_crown, stems_in_reach
 from mcnf.enclosure import STEP_ERROR
 from mcnf.errors import ConvergenceWarning, FormulaError
 from mcnf.exact import circuit_for
@@ -154,7 +154,7 @@ class _Search:
     def _grow(self, grower: Grower, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats) -> Floats:
         """Once trees are large, their crowns stay as they are until their bundles have outgrown them."""
         run = self._run
-        if not best_crown(4 * float(expected.sum()), links_in_reach(grower.forest, len(roots)), run):
+        if not best_crown(4 * float(expected.sum()), stems_in_reach(grower.forest, len(roots)), run):
             self._opening = 1
             return grower.grow(roots, thresholds, budgets, expected)
         self._opening /= self._step

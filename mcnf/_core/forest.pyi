@@ -6,6 +6,7 @@ class Forest:
     clauses: Clauses
     num_cliques: int
     reach: int
+    num_stems: int
     priors: Chances
     order: Ints
     def __init__(

@@ -1,9 +1,11 @@
 # A *bud* is a gate that a tree left unopened, with the steps that lead to it. Many paths, from many roots,
-# end in the same link. Up to 32 of them make a *bundle*, which is opened in one walk.
+# have the same *stem*: they end in the same gate, or in clauses of two that lead to the same variable. Up to 32
+# of them make a *bundle*, which is opened in one walk.
 
 cimport cython
 from libcpp.vector cimport vector
 
+from mcnf._core.clauses cimport Clauses
 from mcnf._core.site cimport Turn
 
 cdef enum:
@@ -20,7 +22,8 @@ ctypedef struct Bud:
     double hi
     double stake      # of its node, in units of the threshold that it was planted with
     int link          # as an index into the occurrences of the forest's clauses
-    int variable
+    int stem          # the gate, or ~variable
+    int variable      # of its node
     Turn peeled
     int level         # its row in the crown
     int row
@@ -33,7 +36,7 @@ ctypedef struct Tally:
     double width
     double rounding  # the part that floats cannot remove
 
-# The buds of one link, while they are shared out among its bundles.
+# The buds of one link or stem, while they are shared out among bundles.
 ctypedef struct Share:
     int next    # place
     int bundle
@@ -54,7 +57,8 @@ cdef class Bundles:
     cdef vector[Bud*] buds
     cdef vector[int] start  # bundle b is buds[start[b]:start[b + 1]]
     cdef vector[Tally] tallies
-    cdef readonly int num_links
+    cdef readonly int num_stems
 
+    cdef int lay_out(self, vector[Share]& shares, Clauses clauses) except -1 nogil
     cdef int admit(self, Nursery* nursery, vector[Share]& shares) except -1 nogil
     cdef void tally(self, const Bud* bud) noexcept nogil

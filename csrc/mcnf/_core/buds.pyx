@@ -25,30 +25,50 @@ cdef class Buds:
 cdef class Bundles:
     """Bundles do not depend on how the roots were shared out among the crowns."""
 
-    def __init__(self, list owners, int num_links):
-        cdef vector[Share] shares
+    def __init__(self, list owners, Clauses clauses):
+        cdef vector[Share] shares  # by link
+        cdef const Bud* bud
         cdef Buds owner
-        cdef int link, begin, size, parts, part
         cdef size_t i
         self.owners = owners
-        shares.resize(num_links)
+        shares.resize(clauses.members.size())
         for owner in owners:
             with nogil:
                 for i in range(owner.nursery.buds.size()):
-                    shares[owner.nursery.buds[i].link].next += 1
+                    bud = &owner.nursery.buds[i]
+                    shares[bud.link] = Share(shares[bud.link].next + 1, clauses.num_vars + bud.stem)
         with nogil:
-            self.start.push_back(0)
-            for link in range(num_links):
-                begin, size = self.start.back(), shares[link].next
-                shares[link], parts = Share(begin, self.start.size() - 1), (size + BUNDLE - 1) // BUNDLE
-                for part in range(1, parts + 1):
-                    self.start.push_back(begin + <long long>size * part // parts)
-                self.num_links += size > 0
-            self.buds.resize(self.start.back())
-            self.tallies.resize(self.start.size() - 1)
+            self.lay_out(shares, clauses)
         for owner in owners:
             with nogil:
                 self.admit(&owner.nursery, shares)
+
+    cdef int lay_out(self, vector[Share]& shares, Clauses clauses) except -1 nogil:
+        """From each link's size and stem to where its buds begin. A bundle of one link is the cheapest to open."""
+        cdef vector[Share] stems
+        cdef Share* stem
+        cdef Share share
+        cdef int begin, size, parts, part
+        cdef size_t i
+        stems.resize(clauses.num_vars + clauses.num_clauses)
+        for share in shares:
+            stems[share.bundle].next += share.next
+        self.start.push_back(0)
+        for i in range(stems.size()):
+            begin, size = self.start.back(), stems[i].next
+            stems[i], parts = Share(begin, self.start.size() - 1), (size + BUNDLE - 1) // BUNDLE
+            for part in range(1, parts + 1):
+                self.start.push_back(begin + <long long>size * part // parts)
+            self.num_stems += size > 0
+        for i in range(shares.size()):
+            stem, size = &stems[shares[i].bundle], shares[i].next
+            while size and stem.next >= self.start[stem.bundle + 1]:
+                stem.bundle += 1
+            shares[i] = stem[0]
+            stem.next += size
+        self.buds.resize(self.start.back())
+        self.tallies.resize(self.start.size() - 1)
+        return 0
 
     cdef int admit(self, Nursery* nursery, vector[Share]& shares) except -1 nogil:
         """In their order, so that buds of roots that are peeled at about the same time stay together."""
@@ -135,7 +155,7 @@ cdef class Bundles:
 
 
 def unpack(bytes buds, bytes steps, list start):
-    cdef Bundles bundles = Bundles([], 0)
+    cdef Bundles bundles = Bundles([], Clauses(0))
     cdef Buds owner = Buds()
     cdef Bud* bud
     cdef int i, j

@@ -5,13 +5,14 @@ from libc.math cimport INFINITY
 from libcpp.memory cimport make_unique, unique_ptr
 
 from mcnf._core.buds cimport BUNDLE, MAX_STEPS, Bud, Bundles
+from mcnf._core.clauses cimport arity
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter
 from mcnf._core.pins cimport GONE, UNTOUCHED, Mark, Pins, here, leave, live_count, pin, remember, take_step, undo
 from mcnf._core.real cimport LANES, Lane, Real, lanes_of
 from mcnf._core.recursion cimport Interval, clear_of_underflow
 from mcnf._core.schedule cimport Option, Schedule
-from mcnf._core.site cimport CLIQUE_BOOST, Site, gates_of, site_at, spans_of
+from mcnf._core.site cimport CLIQUE_BOOST, Place, Site, Span, gates_of, site_at, spans_of
 from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.types cimport prefetch, ticks
 from mcnf._core.walk cimport MAX_DEPTH, Frame, Walk, descend, prepare, push_frame
@@ -53,6 +54,23 @@ cdef inline void retrace(Pins* pins, const Bud* bud, int lane) noexcept nogil:
             own_cell(pins, gates + e)[lane] *= <Lane>CLIQUE_BOOST if gates[e] < pins.num_cliques else boost
 
 
+cdef inline void fetch_buds(Bundles bundles, int following, int later) noexcept nogil:
+    cdef int i
+    for i in range(bundles.start[later], bundles.start[later + 1]):
+        prefetch(bundles.buds[i])
+    for i in range(bundles.start[following], bundles.start[following + 1]):
+        prefetch(bundles.buds[i].steps.address)
+        prefetch(bundles.buds[i].steps.address + bundles.buds[i].num_steps)
+
+
+cdef inline void fetch_steps(const Pins* pins, const Bud* bud) noexcept nogil:
+    cdef int i, step
+    for i in range(bud.num_steps):
+        step = bud.steps.address[i]
+        prefetch(pins.masks + step)
+        prefetch(site_at(pins.words, pins.places[max(~step, 0)]))
+
+
 @cython.final
 cdef class Bundler:
     """One thread's working state for the bundles of a forest. After an exception it must be dropped."""
@@ -64,14 +82,22 @@ cdef class Bundler:
         cdef size_t links = forest.clauses.members.size()
         cdef size_t items = forest.clauses.num_vars + forest.clauses.num_clauses
         cdef size_t below = min(links + items, <size_t>(2 * (MAX_DEPTH + 2) * forest.reach))
-        cdef size_t above = min(links + items, <size_t>(LANES * MAX_STEPS * forest.reach))
+        cdef size_t above = min(links + items, <size_t>(LANES * (MAX_STEPS + 1) * forest.reach))
         self.forest = forest
         self.walk = make_unique[Walk]()
         with nogil:
             prepare(self.walk.get(), forest, above + below, min(links, below))
 
+    cdef inline const int* gate_of(self, const Bud* bud) noexcept nogil:
+        cdef const Site* site = site_at(self.forest.words, self.forest.places[bud.variable])
+        return gates_of(site) + bud.link - self.forest.clauses.first[bud.variable]
+
+    cdef inline Span all_members(self, int gate) noexcept nogil:
+        cdef const Place* members = self.forest.members + self.forest.clauses.start[gate]
+        return Span(members - <Place*>self.forest.words, arity(self.forest.clauses, gate), 0, 0, False)
+
     cdef int open(self, Bud** buds, int count, double scale, Meter meter, double* bounds) except -1 nogil:
-        """Bound P for some buds of one link, one in each lane."""
+        """Bound P for some buds of one stem, one in each lane."""
         cdef Walk* walk = self.walk.get()
         cdef Mark start = here(&walk.pins)
         cdef Option* option = walk.options.data()
@@ -79,11 +105,11 @@ cdef class Bundler:
         cdef Interval p = Interval(0, 0)
         cdef const Site* site = site_at(walk.pins.words, walk.pins.places[buds[0].variable])
         cdef Real turns = INFINITY
+        cdef Span whole
         cdef int lane, link = buds[0].link - walk.first[buds[0].variable]
         walk.pins.peeled = buds[0].peeled
-        for lane in range(count):
-            prefetch(buds[lane].steps.address)
-            prefetch(buds[lane].steps.address + 16)
+        for lane in range(count if walk.is_scattered else 0):
+            fetch_steps(&walk.pins, buds[lane])
         for lane in range(count):
             walk.pins.peeled = min(walk.pins.peeled, buds[lane].peeled)
             lanes_of(&turns)[lane] = buds[lane].peeled
@@ -91,9 +117,17 @@ cdef class Bundler:
             lanes_of(&p.lo)[lane], lanes_of(&p.hi)[lane] = buds[lane].lo, buds[lane].hi
             retrace(&walk.pins, buds[lane], lane)
         walk.pins.turns = turns
-        take_step(&walk.pins, site.mask, GONE)  # it is pinned in every lane
         option.p, option.gain = p, INFINITY
         option.span, option.gate = spans_of(site) + link, gates_of(site)[link]
+        if buds[0].link == buds[count - 1].link:
+            take_step(&walk.pins, site.mask, GONE)  # it is pinned in every lane
+        elif buds[0].stem >= 0:
+            whole = self.all_members(option.gate)
+            option.span = &whole
+        else:
+            for lane in range(count):
+                own_cell(&walk.pins, self.gate_of(buds[lane]))[lane] = 0
+            option.gate = self.forest.clauses.num_clauses  # a spare one, since each lane has left its own
         walk.schedule = Schedule(1, 1, MAX_DEPTH, False, False)
         cdef Frame* frame = push_frame(walk, 0, site, MAX_DEPTH, option, 1)
         frame.stake, frame.presence = stake, 1
@@ -118,8 +152,8 @@ cdef class Bundler:
                 first, start = bundles.start[chosen[done]], meter.spent
                 count = bundles.start[chosen[done] + 1] - first
                 meter.budget = start + <ticks>min(budgets[done], 1e18)
-                for i in range(count):
-                    prefetch(bundles.buds[first + i])
+                if done + 2 < chosen.shape[0]:
+                    fetch_buds(bundles, chosen[done + 1], chosen[done + 2])
                 i = 0
                 while i < count:
                     self.open(&bundles.buds[first + i], min(count - i, LANES), scale, meter, &found[done, i, 0])

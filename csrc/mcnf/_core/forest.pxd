@@ -14,8 +14,10 @@ cdef class Forest:
     cdef readonly object priors
     cdef readonly object order
     cdef readonly Py_ssize_t reach  # the most links that the members of one gate have together
+    cdef readonly int num_stems     # about how many there are for buds
     cdef bint is_scattered          # it outgrows the cache, and neighbours lie far apart in it
-    cdef word* words                # the sites, and then the members of the gates
+    cdef word* words                # the sites, and then `members`
+    cdef Place* members             # of the gates: as in `clauses`, but by falling degree
     cdef vector[word] storage       # they lie in its capacity
     cdef vector[Place] places       # by variable, and last the end of the sites
     cdef vector[Turn] turn          # by variable: its place in `order`, or the length of `order`

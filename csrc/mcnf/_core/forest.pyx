@@ -65,9 +65,10 @@ cdef class Forest:
         meter.share(planter.measure, clauses.first)
         with nogil:
             planter.make_room()
-        reaches, far_flung = zip(*meter.share(planter.sum_up, clauses.start))
+        reaches, far_flung, edges = zip(*meter.share(planter.sum_up, clauses.start))
         meter.share(planter.lay_sites, clauses.first)
         self.reach = max(reaches)
+        self.num_stems = clauses.num_clauses - sum(edges) + min(sum(edges), clauses.num_vars)
         self.is_scattered = self.places.back() > CACHED_WORDS and 2 * sum(far_flung) > clauses.num_clauses
 
     def __reduce__(self):
@@ -83,7 +84,6 @@ cdef class Planter:
     cdef const double[:, ::1] priors
     cdef vector[Member] members  # in its capacity, by variable
     cdef vector[Gate] gates      # in its capacity
-    cdef Place* places           # like the members of `clauses`, but by falling degree
 
     cdef inline double odds(self, int x) noexcept nogil:
         cdef const Chance* prior = <const Chance*>&self.priors[x, 0]
@@ -119,7 +119,7 @@ cdef class Planter:
         self.forest.storage.reserve(end + self.clauses.members.size() // 2 + LINE)
         self.forest.words = self.forest.storage.data()
         self.forest.words += -(<size_t>self.forest.words // sizeof(word)) % LINE
-        self.places = <Place*>(self.forest.words + end)
+        self.forest.members = <Place*>(self.forest.words + end)
         return 0
 
     cdef inline Turn retirement(self, int c) noexcept nogil:
@@ -139,20 +139,21 @@ cdef class Planter:
     cdef inline void fetch_gate(self, size_t e) noexcept nogil:
         if e + AHEAD < self.clauses.occurrences.size():
             prefetch(self.gates.data() + self.clauses.occurrences[e + AHEAD])
-            prefetch(self.places + self.gates.data()[self.clauses.occurrences[e]].start)
+            prefetch(self.forest.members + self.gates.data()[self.clauses.occurrences[e]].start)
 
     def sum_up(self, int begin, int end, Meter meter):
-        """Fill in the gates. Returns their reach, and how many have members that lie far apart."""
+        """Fill in the gates. Returns their reach, how many have members that lie far apart, and how many are edges."""
         cdef vector[Member] members
-        cdef int c, size, reach = 0, far_flung = 0
+        cdef int c, size, reach = 0, far_flung = 0, edges = 0
         with nogil:
             for c in range(begin, end):
                 size = arity(self.clauses, c)
                 members.resize(max(members.size(), <size_t>size))
                 far_flung += self.sum_up_gate(c, members.data())
                 reach = max(reach, self.gates.data()[c].effort)
+                edges += size == 2
                 charge(meter, 6 * size)
-        return reach, far_flung
+        return reach, far_flung, edges
 
     cdef inline bint sum_up_gate(self, int c, Member* members) noexcept nogil:
         cdef int i, x, start = self.clauses.start[c], size = arity(self.clauses, c)
@@ -175,7 +176,7 @@ cdef class Planter:
             sort_by_degree(members, size)
             gate.soft = not clique and last.degree == 1 and LEAST_CHANCE < last.ceiling < SURE
         for i in range(size):
-            self.places[start + i] = members[i].place
+            self.forest.members[start + i] = members[i].place
         self.gates.data()[c] = gate
         return is_far_flung
 
@@ -217,7 +218,7 @@ cdef class Planter:
 
     cdef inline Span span(self, const Member* member, const Gate* gate, Place* listed) noexcept nogil:
         """The other members of a short gate are copied to `listed`."""
-        cdef const Place* places = self.places + gate.start
+        cdef const Place* places = self.forest.members + gate.start
         cdef bint soft = gate.soft and places[gate.size - 1] != member.place
         cdef int i, others = gate.size - 1, effort = min((gate.effort - member.degree + 1) // 2, MAX_EFFORT)
         cdef float fanout = 2 + (gate.further - member.fanout + others) / (others - soft)
@@ -235,7 +236,7 @@ cdef class Planter:
 
         `seen` is a hash table of pairs (variable + 1, place of a neighbour).
         """
-        cdef const Place* places = self.places + gate.start
+        cdef const Place* places = self.forest.members + gate.start
         cdef word key, slot
         cdef int i
         for i in range(gate.size):

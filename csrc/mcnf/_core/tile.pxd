@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.real cimport Real
 from mcnf._core.recursion cimport Interval, add_child, add_gate, gate_chance, if_present, node_chance
-from mcnf._core.site cimport Place, site_at
+from mcnf._core.site cimport Place, Site
 from mcnf._core.types cimport lengthen, word
 
 cdef enum:
@@ -17,6 +17,7 @@ cdef enum:
 ctypedef struct Node:
     Interval f        # before the sweep, the product over gates that are not stored
     Real presence
+    double odds       # as at its site, which a later sweep would have to wait for
     Place place
     int rows_end
 
@@ -56,12 +57,13 @@ cdef inline int clear(Tile* tile) except -1 nogil:
     return deepen(tile)
 
 
-cdef inline int add_node(Tile* tile, int level, Place place, Interval f, Real presence) except -1 nogil:
+cdef inline int add_node(Tile* tile, int level, const Site* site, Interval f, Real presence) except -1 nogil:
     cdef Level* at = &tile.levels[level]
     if <size_t>at.num_nodes == at.nodes.size():
         lengthen(at.nodes)
     cdef Node* node = &at.nodes[at.num_nodes]
-    node.f, node.presence, node.place, node.rows_end = f, presence, place, at.num_rows
+    node.f, node.presence, node.odds = f, presence, site.odds
+    node.place, node.rows_end = <const word*>site - tile.words, at.num_rows
     at.num_nodes += 1
     tile.size += 1
     return 0
@@ -90,7 +92,7 @@ cdef inline void evaluate_level(const Tile* tile, Level* level, int begin) noexc
         value, clique = rows[row].p, rows[row].gate < tile.num_cliques
         for i in range(rows[row - 1].children_end, rows[row].children_end):
             child = children + i
-            q = node_chance(child.f, site_at(tile.words, child.place).odds)
+            q = node_chance(child.f, child.odds)
             value = add_child(value, if_present(q, child.presence, clique), clique)
         rows[row].p = gate_chance(value, clique)
     for node in range(begin, level.num_nodes):

@@ -17,7 +17,7 @@ from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_
 from mcnf._core.schedule cimport Option, Outlook, Schedule
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, site_at, spans_of
 from mcnf._core.tile cimport SETTLED, Tile, add_node, add_row, clear, collapse, deepen, sweep
-from mcnf._core.types cimport allot, ticks, word
+from mcnf._core.types cimport allot, ticks
 
 cdef extern from *:
     const Py_ssize_t TILE_SIZE "(MCNF_LANES == 1 ? 1024 : 64)"  # nodes and rows; they fit the fastest cache
@@ -165,13 +165,16 @@ cdef inline int store_steps(Nursery* nursery, const Step* path, int count) excep
 
 
 cdef inline int add_bud(Walk* walk, Meter meter, const Frame* frame, int level) except -1 nogil:
-    """Leave the gate at hand to be opened later, together with others that are reached by the same link."""
+    """Leave the gate at hand to be opened later, together with others of its stem."""
     cdef const Option* option = frame.option
     cdef int x = ~frame.site.mask, count = walk.pins.path - walk.path.data()
     cdef int link = walk.first[x] + (option.span - spans_of(frame.site))
+    cdef int stem = option.gate
+    if option.span.size == 1 and not option.span.soft:
+        stem = site_at(walk.pins.words, members_of(walk.pins.words, option.span)[0]).mask
     store_steps(walk.nursery, walk.path.data(), count)
     walk.nursery.buds.push_back(Bud(
-        total(option.p.lo), total(option.p.hi), total(frame.stake), link, x, walk.pins.peeled,
+        total(option.p.lo), total(option.p.hi), total(frame.stake), link, stem, x, walk.pins.peeled,
         level, walk.tile.levels[level].num_rows, count, 0, Steps(offset=walk.nursery.steps.size() - count),
     ))
     meter.spent += BUD_EFFORT + count
@@ -271,7 +274,7 @@ cdef inline int visit_child(Walk* walk, Meter meter, Frame* frame, int level, bi
         open_node(walk, frame, &outlook, before, paper)
         return True
     if paper:
-        add_node(&walk.tile, level + 1, <const word*>site - walk.pins.words, outlook.f, 1)
+        add_node(&walk.tile, level + 1, site, outlook.f, 1)
         undo(&walk.pins, before)
     else:
         frame.gathered = add_child(frame.gathered, q, clique)
@@ -280,7 +283,7 @@ cdef inline int visit_child(Walk* walk, Meter meter, Frame* frame, int level, bi
 
 cdef inline int close_node(Walk* walk, Frame* frame, int level) except -1 nogil:
     undo(&walk.pins, frame.before)
-    add_node(&walk.tile, level, <const word*>frame.site - walk.pins.words, frame.f, frame.presence)
+    add_node(&walk.tile, level, frame.site, frame.f, frame.presence)
     cdef Frame* parent = frame - (level > 0)
     if level and walk.tile.size - parent.size > walk.tile_size:
         sweep(&walk.tile, level, parent.unswept)
