@@ -21,7 +21,8 @@ WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
 # The *size* of a crown is the effort of whole trees that have its shape.
 _STEMS_A_ROOT = 100
 _WORTH_CROWNS = 3000  # ticks a stem, on whole trees
-_BALANCE = 5  # a crown costs its size, and saves by the root of its size over the stems
+_BF = 0.1
+_BALANCE = 3.3  # a crown costs its size, and saves by the root of its size over the stems
 _COST = 40
 _LEAST_GAIN = 6
 _MOST_A_CROWN = 150
@@ -43,10 +44,11 @@ def largest_crown(stems: float, run: Run) -> float:
     return min(max(_FULL_CROWN * stems, _LARGE_CROWN), run.memory_limit / _CROWN_BYTES, run.work_left / 40)
 
 
-def best_crown(effort: float, stems: float, run: Run) -> float:
+def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:
     """The size of crown that saves the most of an effort on whole trees, or 0 if none would."""
     crown = min(
-        max(_BALANCE * math.sqrt(effort * stems), effort / _MOST_A_CROWN, _LEAST_CROWN), largest_crown(stems, run)
+        max((_BALANCE + fanout * _BF) * math.sqrt(effort * stems), effort / _MOST_A_CROWN, _LEAST_CROWN),
+        largest_crown(stems, run),
     )
     pays = effort > max(_WORTH_CROWNS * stems, _LEAST_GAIN * crown) and crown >= _SPARSE_CROWN * stems
     return crown if pays else 0

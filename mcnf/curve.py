@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 LEAST_THRESHOLD = 1e-305
-_CLIFF = 3  # a swelling
 _BASELINE = 8  # slopes are taken over this much growth of the effort, since regular formulas give stairs
 
 
@@ -35,10 +34,6 @@ def _between(a: Sample, b: Sample, part: float) -> Sample:
     return Sample(*(math.exp(_log(x) + part * (_log(y) - _log(x))) for x, y in zip(a, b, strict=True)))
 
 
-def _is_step(wide: Sample, narrow: Sample) -> bool:
-    return _log(narrow.effort / wide.effort) >= max(_CLIFF * _log(wide.threshold / narrow.threshold), 1)
-
-
 class Curve:
     def __init__(self, first: Sample, assumed: Slopes, is_guess: bool = False) -> None:
         """A first sample that is a guess gives way to the next."""
@@ -64,26 +59,10 @@ class Curve:
         swelling = (_log(last.effort) - _log(base.effort) + doubt * self._assumed.swelling) / (run + doubt)
         return Slopes(min(max(narrowing, 0.03), 2), min(max(swelling, 0.45), 1.5))
 
-    def distance(self, aim: Sample) -> float:
-        """The factor between its threshold and the nearest that was measured."""
-        return math.exp(min(abs(_log(aim.threshold) - _log(sample.threshold)) for sample in self.samples))
-
-    def _around(self, width: float) -> tuple[Sample, Sample] | None:
-        return next((pair for pair in pairwise(self.samples) if pair[1].width <= width < pair[0].width), None)
-
-    def step_at(self, width: float) -> tuple[Sample, Sample] | None:
-        """If a width lies on a step, where effort leaps between near thresholds, the samples above and below."""
-        pair = self._around(width)
-        return pair if pair and _is_step(*pair) else None
-
     def at_width(self, width: float) -> Sample:
-        if pair := self._around(width):
-            wide, narrow = pair
-            found = _between(wide, narrow, _log(wide.width / width) / (_log(wide.width) - _log(narrow.width)))
-            if not _is_step(wide, narrow):
-                return found
-            part = (wide.width - width) / (wide.width - narrow.width)  # of the trees, which go down the step
-            return found._replace(effort=wide.effort + part * (narrow.effort - wide.effort))
+        for wide, narrow in pairwise(self.samples):
+            if narrow.width <= width < wide.width:
+                return _between(wide, narrow, _log(wide.width / width) / (_log(wide.width) - _log(narrow.width)))
         end = self.samples[0] if width >= self.samples[0].width else self.last
         return self._beyond(end, (_log(end.width) - _log(width)) / self.slopes.narrowing)
 

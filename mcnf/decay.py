@@ -8,22 +8,21 @@ import numpy as np
 
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
-from mcnf.canopy import best_crown, effort_with_crowns, largest_crown, stems_in_reach
+from mcnf.canopy import effort_with_crowns
 from mcnf.curve import LEAST_THRESHOLD, USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
 from mcnf.growth import Grower
 from mcnf.limits import Run
 from mcnf.passes import LEAP, WORTH_REGROWING, Pass
-from mcnf.stands import Trees, Undergrowth, alike
+from mcnf.planting import Planting
+from mcnf.stairs import LEAST_FANOUT, Descent, find_stairs
+from mcnf.stands import Trees
 
 _NEAR = 2.0  # growth that the waves can make up without the scout
 _IDLE_THRESHOLD = 1e-22  # of the width
+_WORTH_STAIRS = 3e6  # ticks
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
-_BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
-_PROBES = 4
-_WELL_FILLED = 24  # buds a bundle
-_LEAST_FILL = 2.5
 _STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high
 
 
@@ -49,9 +48,9 @@ class Factors:
         if threshold == math.inf:
             first = first._replace(threshold=max(0.1 * first.width / first.effort, LEAST_THRESHOLD))
         self.plain = Curve(first, slopes)  # that of whole trees
-        self._crown = 0.0
-        self._least_planted = 0.0  # the effort below which crowns are known not to pay
-        self._pass = Pass(trees, self.plain, first)
+        self._planting = Planting(trees, self.plain)
+        self._may_have_stairs = threshold == math.inf and forest.fanout >= LEAST_FANOUT
+        self._pass: Pass | Descent = Pass(trees, self.plain, first)
 
     @property
     def loss(self) -> Span:
@@ -64,122 +63,100 @@ class Factors:
     @property
     def horizon(self) -> float:
         """The effort up to which forecasts rest on measurement."""
-        return self._pass.curve.last.effort + self._crown
+        return max(self._pass.curve.last.effort, self._pass.start.effort) + self._planting.size
 
     @property
     def is_exhausted(self) -> bool:
         """Only rounding is left."""
         return _is_idle(self._pass.start)
 
-    @property
-    def _stems(self) -> float:
-        stand = self._pass.stand
-        if isinstance(stand, Undergrowth):
-            return stand.canopy.bundles.num_stems
-        return stems_in_reach(self._forest, alike(self._trees.widths))
-
     def forecast(self, target: float) -> float:
         """The effort that it would still take to reach a width."""
-        if self._crown and self._pass.is_first:
-            return effort_with_crowns(self.plain.at_width(target).effort, self._stems)
-        needed = self._pass.curve.at_width(target).effort
+        current, planting = self._pass, self._planting
+        if planting.size and isinstance(current, Pass) and current.is_first:
+            return effort_with_crowns(self.plain.at_width(target).effort, planting.stems(current))
+        needed = current.needed(target)
         # A few rows can make up a little.
-        left = min(needed, WORTH_REGROWING * max(needed - self._pass.start.effort, 0))
-        return left if self._crown else effort_with_crowns(left, self._stems)
+        left = min(needed, WORTH_REGROWING * max(needed - current.start.effort, 0))
+        return left if planting.size else effort_with_crowns(left, planting.stems(current))
 
     def refine(self, target: float) -> None:
-        """Take one step: scout further, plant crowns, or bring all rows up to the scout."""
-        current, room = self._pass, 0.7 * self._run.work_left
-        if room < 1.2 * current.start.effort:
+        """Take one step: plant crowns, or go on with the pass."""
+        room, needed = 0.7 * self._run.work_left, self._pass.needed(target)
+        if room < 1.2 * self._pass.start.effort:
             raise Stopped("work_limit")
-        scouted, needed = current.scouted, current.curve.at_width(target).effort
-        is_ahead = scouted is not current.start
-        is_near = is_ahead and (
-            scouted.width <= target or (needed <= _NEAR * scouted.effort and not current.stalled)
-        )
-        # Unopened buds make the scout's measure poor, just where a little width costs much effort.
-        is_flat = current.start.width < 3 * target or self.plain.slopes.narrowing < self.plain.slopes.swelling / 4
-        is_unsure = bool(self._crown) and current.is_first and is_flat and scouted.width > 0.75 * target
-        crown = self._wanted_crown(min(needed, room), target) if needed > _NEAR * current.start.effort else 0
-        caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if current.is_scouted else 1 / 4
-        if crown and (is_near or scouted.effort >= crown * caution):
-            del current  # so that the old crowns can go
+        may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
+        if may_have_stairs and isinstance(self._pass, Pass) and self._is_worth_stairs(min(needed, room)):
+            self._pass = find_stairs(self._pass, self._forest.fanout, target)
+        elif crown := self._due_crown(target, needed, room):
             self._plant(crown, needed)
-        elif is_near and not is_unsure:
-            self._pass = current.finish(target)
-        elif is_ahead and (is_near or 1.2 * scouted.effort >= room or self._is_due(needed, is_unsure)):
-            self._pass = current.follow()
+        elif isinstance(self._pass, Descent):
+            self._pass = self._pass.advance(target, room)
         else:
-            is_far = needed > 4 * LEAP * scouted.effort
-            current.scout(target, min(room, max(3 * scouted.effort, _LONG_PASS)) if is_far else room)
-            if not current.is_scouted:
-                self._pass = current.follow()
+            self._pass = self._continue(self._pass, target, needed, room)
 
-    def _is_due(self, needed: float, is_unsure: bool) -> bool:
+    def _is_worth_stairs(self, effort: float) -> bool:
+        return effort > max(_WORTH_STAIRS, self._forest.fanout * self._pass.start.effort)
+
+    def _continue(self, current: Pass, target: float, needed: float, room: float) -> Pass:
+        """Scout further, bring all rows up to the scout, or close in on the target."""
+        scouted, is_near, slopes = current.scouted, _is_near(current, target, needed), self.plain.slopes
+        # Unopened buds make the scout's measure poor, just where a little width costs much effort.
+        is_flat = current.start.width < 3 * target or slopes.narrowing < slopes.swelling / 4
+        is_unsure = bool(self._planting.size) and current.is_first and is_flat and scouted.width > 0.75 * target
+        if is_near and not is_unsure:
+            return current.finish(target)
+        is_due = is_near or 1.2 * scouted.effort >= room or self._is_due(current, needed, is_unsure)
+        if is_due and scouted is not current.start:
+            return current.follow()
+        is_far = needed > 4 * LEAP * scouted.effort
+        current.scout(target, min(room, max(3 * scouted.effort, _LONG_PASS)) if is_far else room)
+        return current if current.is_scouted else current.follow()
+
+    def _is_due(self, current: Pass, needed: float, is_unsure: bool) -> bool:
         """Whether the scout is so far ahead, and the target so far off, that the others should follow."""
-        scouted = self._pass.scouted
-        lead, is_quick = scouted.effort / (self._pass.start.effort + self._crown), scouted.effort < _QUICK_PASS
-        if _is_idle(scouted) or (is_unsure and scouted.effort >= self._crown):
+        scouted, crown = current.scouted, self._planting.size
+        lead, is_quick = scouted.effort / (current.start.effort + crown), scouted.effort < _QUICK_PASS
+        if _is_idle(scouted) or (is_unsure and scouted.effort >= crown):
             return True
         if needed > (1e4 if scouted.effort < _LONG_PASS else 4 * LEAP) * scouted.effort:
             return lead >= (LEAP if is_quick else 2)
-        is_misled = not self._crown and scouted.effort > _QUICK_PASS / 10 and self._pass.is_heavy_tailed
-        gap = 6 if is_misled else 24
-        return needed > gap * scouted.effort and lead >= LEAP
+        is_misled = not crown and scouted.effort > _QUICK_PASS / 10 and current.is_heavy_tailed
+        return needed > (6 if is_misled else 24) * scouted.effort and lead >= LEAP
 
-    def _wanted_crown(self, needed: float, target: float) -> float:
-        """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
-        stand, scouted = self._pass.stand, self._pass.scouted
-        if not isinstance(stand, Undergrowth):
-            return best_crown(needed, self._stems, self._run) if needed > self._least_planted else 0
-        if 4 * scouted.threshold < stand.bottom or stand.bare_width > self.width / 2:
-            return min(4 * self._crown, scouted.effort / 4)
-        largest = largest_crown(4 * self._stems, self._run)
-        is_beyond_floats = 2 * stand.rounding > max(target, self.width / 1e4) and scouted.width > 2 * target
-        if is_beyond_floats and scouted.width < 10 * stand.rounding and 2 * self._crown < largest:
-            return 3 * self._crown
-        growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
-        crown = min(growth * self._crown, largest)
-        return crown if crown > (2.2 if stand.canopy.fill < _WELL_FILLED else 5) * self._crown else 0
+    def _due_crown(self, target: float, needed: float, room: float) -> float:
+        """The size of a crown that would pay, if the forecast that says so can be trusted, or else 0."""
+        current = self._pass
+        if needed <= _NEAR * current.start.effort:
+            return 0
+        crown = self._planting.wanted(current, min(needed, room), target)
+        if isinstance(current, Descent):
+            return crown if current.is_measured and crown < self._forest.fanout * self.horizon else 0
+        caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if current.is_scouted else 1 / 4
+        return crown if _is_near(current, target, needed) or current.scouted.effort >= crown * caution else 0
 
     def _plant(self, crown: float, needed: float) -> None:
-        trees, plain, old = self._trees, self.plain, self._pass
-        if isinstance(old.stand, Undergrowth):
-            crown = max(crown, 2 * self._crown)
-            bottom = min(old.curve.at_effort(4 * LEAP * old.scouted.effort).threshold, old.stand.bottom / 100)
-            if crown > 2 * largest_crown(math.inf, self._run):
-                self._least_planted = math.inf
-        else:
-            bottom = plain.at_effort(min(16 * needed, 2000 * crown)).threshold
-            if old.start.effort < crown / 32:  # to learn which trees are large
-                trees.regrow(trees.all, plain.at_effort(crown / 16).threshold, crown / 16 / old.start.effort)
-        del old
-        self._crown, self._pass = 0, Pass(trees, plain, trees.conclude(plain.last.threshold))
-        if self._least_planted == math.inf:
+        trees, planting, effort = self._trees, self._planting, self._pass.start.effort
+        if planting.is_hopeless(self._pass, crown):
+            planting.abandon(math.inf)
+            self._leave_crowns()
             return
-        top = self._threshold_of(crown)
-        stand = Undergrowth(trees, top, min(bottom, top / 10), min(200 * crown, self._run.work_left / 2))
-        if stand.canopy.fill >= _LEAST_FILL:
-            start = stand.conclude(8 * top)
-            self._crown, self._pass = crown, Pass(stand, Curve(start, plain.slopes, is_guess=True), start)
-        elif 4 * crown < min(needed / 6, 2 * largest_crown(self._stems, self._run)):
-            del stand
-            self._plant(4 * crown, needed)
-        else:
-            self._least_planted = 8 * needed
+        if isinstance(self._pass, Pass) and not planting.size and effort < crown / 32:  # to learn which are large
+            trees.regrow(trees.all, self.plain.at_effort(crown / 16).threshold, crown / 16 / effort)
+            self._leave_crowns()
+        if design := planting.design(self._pass, crown, needed):
+            if planting.size:
+                self._leave_crowns()  # first, so that their memory is free
+            self._pass = planting.plant(design, needed) or self._pass
 
-    def _threshold_of(self, crown: float) -> float:
-        """Effort can jump tenfold between near thresholds, so the curve's answer is checked."""
-        safe = math.inf
-        for _ in range(_PROBES):
-            aim = self.plain.at_effort(min(crown, LEAP * self.plain.last.effort))
-            found = self._trees.probe(aim)
-            if found.effort <= 2 * crown:
-                safe = min(safe, found.threshold)
-                if found.effort >= crown / 3:
-                    break
-            self.plain.add(found)
-        return min(safe, self.plain.at_effort(crown / 30).threshold)
+    def _leave_crowns(self) -> None:
+        self._pass = Pass(self._trees, self.plain, self._trees.conclude(self.plain.last.threshold))
+
+
+def _is_near(current: Pass, target: float, needed: float) -> bool:
+    scouted = current.scouted
+    is_within_waves = needed <= _NEAR * scouted.effort and not current.stalled
+    return scouted is not current.start and (scouted.width <= target or is_within_waves)
 
 
 def _is_idle(sample: Sample) -> bool:

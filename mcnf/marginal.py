@@ -154,7 +154,9 @@ class _Search:
     def _grow(self, grower: Grower, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats) -> Floats:
         """Once trees are large, their crowns stay as they are until their bundles have outgrown them."""
         run = self._run
-        if not best_crown(4 * float(expected.sum()), stems_in_reach(grower.forest, len(roots)), run):
+        if not best_crown(
+            4 * float(expected.sum()), stems_in_reach(grower.forest, len(roots)), grower.forest.fanout, run
+        ):
             self._opening = 1
             return grower.grow(roots, thresholds, budgets, expected)
         self._opening /= self._step

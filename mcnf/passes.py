@@ -18,11 +18,8 @@ WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows furt
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
 _WAVE = 0.6  # of the rows that are left
 _MARGIN = 0.025  # of the effort; to fall short costs much more
-_CHARTED = 2.0  # an aim further than this factor from every measured threshold is first tried on a few rows
-_WORTH_CHARTING = 1e7  # ticks
+_FAR = 2.0  # a lowering of the threshold that is first tried on a sixteenth
 _ENOUGH_MEASURED = 0.3  # of the rows; their estimated widths then have a known bias
-_LEAST_PILOTS = 6
-_BRISK = 0.45  # the power of the effort by which width falls
 _WORTH_SCOUTING = 10_000  # ticks
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
@@ -40,7 +37,7 @@ class Pass:
         self._scout: AnyArray = parts[0]
         self._rest: AnyArray = np.concatenate(parts[1:])
         self.scouted = self._latest = start  # the latest is that of lowest threshold
-        self.stalled = False  # on a stair, with a steep step to come
+        self.stalled = False  # a much lower threshold changed little, so a steep step may follow
 
     @property
     def is_heavy_tailed(self) -> bool:
@@ -50,27 +47,20 @@ class Pass:
     def _share(self, rows: AnyArray) -> float:
         return max(float(self._width_shares[rows].sum()), 1e-300)
 
-    @property
-    def _pilots(self) -> int:
-        """How many rows go first where a tall step may be near, or 0.
-
-        Where width falls slowly, the steps are low, and the noise of so few rows would cost more than they save.
-        """
-        slopes = self.curve.slopes
-        is_near_step = self.stalled and self.is_scouted and self._latest.effort > _WORTH_CHARTING
-        is_tall = slopes.narrowing > _BRISK * slopes.swelling
-        return max(len(self.stand.all) // 128, _LEAST_PILOTS) if is_near_step and is_tall else 0
+    def needed(self, target: float) -> float:
+        """The effort of all rows once they reach a width."""
+        return self.curve.at_width(target).effort
 
     def _regrow(self, rows: AnyArray, aim: Sample) -> Sample:
         """What some rows at an aim's threshold say of the whole."""
         stand, threshold, before = self.stand, aim.threshold, max(float(self._effort_shares[rows].sum()), 1e-300)
         growth = aim.effort * before / max(float(stand.efforts[rows].sum()), 1)
-        if not stand.regrow(rows, threshold, growth * (_STEP if self._pilots else 1)):
+        if not stand.regrow(rows, threshold, growth * (_STEP if self.stalled else 1)):
             threshold *= max(growth, 1) ** (0.6 / self.curve.slopes.swelling)  # the step was too long
         width = self._scale * float(stand.widths[rows].sum()) / self._share(rows)
         found = Sample(threshold, width, max(float(stand.efforts[rows].sum()), 1) / before)
-        if threshold < self._latest.threshold / 1.15:
-            self.stalled = found.effort < 1.15 * self._latest.effort and found.width > 0.8 * self._latest.width
+        if threshold < self._latest.threshold / _FAR:
+            self.stalled = found.effort < 1.25 * self._latest.effort and found.width > 0.7 * self._latest.width
             self._latest = found
         return found
 
@@ -78,16 +68,16 @@ class Pass:
         """Aim at the target if it is within a leap, or else leave a whole leap for later."""
         last = self.scouted
         step, margin = (2 * _STEP, 0.8) if self.is_scouted else (_STEP, 1.3)  # waves can make up a shortfall
-        needed = self.curve.at_width(target).effort / last.effort * margin
+        needed = self.needed(target) / last.effort * margin
         growth = max(needed, 1.6) if needed <= LEAP else min(2 * needed / LEAP, step)
         aim = self.curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
         highest = min(last.threshold / (_STRIDE if self.stalled else 1.2), last.width / last.effort)
-        threshold = max(min(aim.threshold, highest), LEAST_THRESHOLD)
-        if 0 < self._pilots < len(self._scout) and needed <= LEAP:
-            self._scout, others = _take(self._scout, self._pilots)
-            self._rest = np.concatenate([self._rest, others])
-        self.scouted = self._regrow(self._scout, aim._replace(threshold=threshold))
+        threshold = highest if self.stalled else min(aim.threshold, highest)
+        self.scout_at(aim._replace(threshold=max(threshold, LEAST_THRESHOLD)))
+
+    def scout_at(self, aim: Sample) -> None:
+        self.scouted = self._regrow(self._scout, aim)
         self.curve.add(self.scouted)
 
     def follow(self) -> Pass:
@@ -116,8 +106,8 @@ class Pass:
             if allowed >= self.start.width:
                 break
             highest = curve.at_effort(WORTH_REGROWING * self.start.effort)  # samples compare by threshold
-            lowest = min(curve.at_effort(_STEP * self.scouted.effort), highest)
-            aim = self._cheapest(min(max(curve.at_width(allowed), lowest), highest), allowed)
+            lowest = curve.at_effort(min(_STEP * self.scouted.effort, 2 * self.needed(target)))
+            aim = min(max(curve.at_width(allowed), lowest), highest)
             rows, pending = self._wave(aim, allowed, pending)
             grown = self._regrow(rows, aim)
             log_lowering += self._share(rows) * math.log(self.start.threshold / grown.threshold)
@@ -126,29 +116,14 @@ class Pass:
     def _wave(self, aim: Sample, allowed: float, pending: AnyArray) -> tuple[AnyArray, AnyArray]:
         """The rows to take to an aim, and those that are left."""
         stratum = math.ceil(len(self.stand.all) / 16)
-        count = math.ceil(len(pending) * self._enough(aim, allowed))
-        if self._pilots and aim.threshold < self._latest.threshold / 1.15:
-            count = min(count, self._pilots)
-        elif aim.effort > _WORTH_CHARTING and self.curve.distance(aim) > _CHARTED:
-            count = min(count, stratum)
-        else:
-            count = min(max(count, stratum // 4), math.ceil(len(pending) * _WAVE / stratum) * stratum)
+        enough = min((self.start.width - allowed) / max(self.start.width - aim.width, 1e-300), 1)
+        most = stratum if aim.threshold < self._latest.threshold / _FAR else _WAVE * len(pending)
+        count = min(max(math.ceil(len(pending) * enough), stratum // 4), math.ceil(most / stratum) * stratum)
         whole = count // stratum * stratum
         some, others = _take(pending[whole : whole + stratum], max(count - whole, not whole))
         return np.sort(np.concatenate([pending[:whole], some])), np.concatenate(
             [others, pending[whole + stratum :]]
         )
-
-    def _enough(self, aim: Sample, allowed: float) -> float:
-        """The share of the rows that have to reach an aim."""
-        return min((self.start.width - allowed) / max(self.start.width - aim.width, 1e-300), 1)
-
-    def _cheapest(self, aim: Sample, allowed: float) -> Sample:
-        """On a stair, it is cheaper to take some rows down a whole step than all of them down a part."""
-        if step := self.curve.step_at(aim.width):
-            return step[0] if self.start.width > 1.1 * step[0].width else step[1]
-        narrower = [sample for sample in self.curve.samples if sample.width < min(aim.width, allowed)]
-        return min([aim, *narrower], key=lambda sample: sample.effort * self._enough(sample, allowed))
 
     def _reached(self, pending: AnyArray, untouchable: float, target: float) -> float:
         """The width without the pending rows: as a difference, unless they would swamp it."""

@@ -57,6 +57,14 @@ class Stand(ABC):
         ranked = np.argsort(-self.widths, kind="stable")
         return [np.sort(ranked[n::16]) for n in range(16)]
 
+    def above(self, threshold: float) -> AnyArray:
+        """The rows that could repay being grown again at a threshold."""
+        return np.flatnonzero(self._is_above(self.all, threshold))
+
+    def _is_above(self, rows: AnyArray, threshold: float) -> AnyArray:
+        promising = self.widths[rows] > threshold * self.efforts[rows] / 2
+        return promising & (self._thresholds[rows] > 1.15 * threshold)
+
     def grow(self, rows: AnyArray, threshold: float, growth: float, budgets: Floats) -> None:
         self.efforts[rows] = np.maximum(self._grow(rows, threshold, budgets, self.efforts[rows] * growth), 1)
         self._thresholds[rows] = np.where(self.efforts[rows] > budgets, math.inf, threshold)
@@ -67,8 +75,7 @@ class Stand(ABC):
         Budgets guard against a step that is much too long, and then the result is False. A few rows that
         merely outgrow theirs get more.
         """
-        promising = self.widths[rows] > threshold * self.efforts[rows] / 2
-        wide = rows[promising & (self._thresholds[rows] > 1.15 * threshold)]
+        wide = rows[self._is_above(rows, threshold)]
         mean = self.efforts.sum() / max(len(self.all), 1)
         for _ in range(_RETRIES):
             efforts = self.efforts[wide]

@@ -6,6 +6,7 @@ class Forest:
     clauses: Clauses
     num_cliques: int
     reach: int
+    fanout: float
     num_stems: int
     priors: Chances
     order: Ints

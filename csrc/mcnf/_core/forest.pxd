@@ -15,6 +15,7 @@ cdef class Forest:
     cdef readonly object order
     cdef readonly Py_ssize_t reach  # the most links that the members of one gate have together
     cdef readonly int num_stems     # about how many there are for buds
+    cdef readonly double fanout     # about the mean of the spans'
     cdef bint is_scattered          # it outgrows the cache, and neighbours lie far apart in it
     cdef word* words                # the sites, and then `members`
     cdef Place* members             # of the gates: as in `clauses`, but by falling degree

@@ -24,6 +24,7 @@ cdef enum:
     MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
     SLOTS = 4 * MAX_COMPARED
     CACHED_WORDS = 1 << 18
+    MAX_FANOUT = 64
     MAX_EFFORT = 0x7FFF
     LINE = 8               # words in a line of the cache
     AHEAD = 16             # literals
@@ -65,9 +66,9 @@ cdef class Forest:
         meter.share(planter.measure, clauses.first)
         with nogil:
             planter.make_room()
-        reaches, far_flung, edges = zip(*meter.share(planter.sum_up, clauses.start))
+        reaches, fanouts, far_flung, edges = zip(*meter.share(planter.sum_up, clauses.start))
         meter.share(planter.lay_sites, clauses.first)
-        self.reach = max(reaches)
+        self.reach, self.fanout = max(reaches), sum(fanouts) / max(clauses.num_clauses, 1)
         self.num_stems = clauses.num_clauses - sum(edges) + min(sum(edges), clauses.num_vars)
         self.is_scattered = self.places.back() > CACHED_WORDS and 2 * sum(far_flung) > clauses.num_clauses
 
@@ -142,18 +143,20 @@ cdef class Planter:
             prefetch(self.forest.members + self.gates.data()[self.clauses.occurrences[e]].start)
 
     def sum_up(self, int begin, int end, Meter meter):
-        """Fill in the gates. Returns their reach, how many have members that lie far apart, and how many are edges."""
+        """Fill in the gates. Returns their reach and total fanout, and how many are far-flung or are edges."""
         cdef vector[Member] members
         cdef int c, size, reach = 0, far_flung = 0, edges = 0
+        cdef long long fanouts = 0
         with nogil:
             for c in range(begin, end):
                 size = arity(self.clauses, c)
                 members.resize(max(members.size(), <size_t>size))
                 far_flung += self.sum_up_gate(c, members.data())
                 reach = max(reach, self.gates.data()[c].effort)
+                fanouts += <int>min(2 + self.gates.data()[c].further / size, MAX_FANOUT)
                 edges += size == 2
                 charge(meter, 6 * size)
-        return reach, far_flung, edges
+        return reach, fanouts, far_flung, edges
 
     cdef inline bint sum_up_gate(self, int c, Member* members) noexcept nogil:
         cdef int i, x, start = self.clauses.start[c], size = arity(self.clauses, c)
@@ -223,7 +226,7 @@ cdef class Planter:
         cdef int i, others = gate.size - 1, effort = min((gate.effort - member.degree + 1) // 2, MAX_EFFORT)
         cdef float fanout = 2 + (gate.further - member.fanout + others) / (others - soft)
         cdef const Place* halves = <Place*>self.forest.words
-        cdef Span span = Span(places - halves, gate.size - soft, effort, <byte>min(fanout, 64), soft)
+        cdef Span span = Span(places - halves, gate.size - soft, effort, <byte>min(fanout, MAX_FANOUT), soft)
         if gate.size <= MAX_SHORT_ARITY:
             span.start, span.size = listed - halves, others - soft
             for i in range(others):

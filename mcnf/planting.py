@@ -1,0 +1,145 @@
+"""When crowns pay, and how large they should be."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from mcnf.canopy import best_crown, largest_crown, stems_in_reach
+from mcnf.curve import Curve, Sample
+from mcnf.passes import LEAP, Pass
+from mcnf.stairs import Descent, next_landing
+from mcnf.stands import Trees, Undergrowth, alike
+
+_BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
+_PROBES = 4
+_WELL_FILLED = 24  # buds a bundle
+_LEAST_FILL = 2.5
+_LEAST_EFFORT = 60  # ticks a stem; a smaller crown cannot reach the least fill
+_EVERY_GATE = 1e-12  # of the top; on stairs the gates are alike, and all of them bud
+
+
+class Design(NamedTuple):
+    size: float
+    top: Sample  # whole trees of the crown's shape
+    bottom: float
+    landings: list[Sample]  # on stairs, those of whole trees down to the top
+
+
+class Planting:
+    """The crowns of some trees. `size` is that of the present ones, or 0."""
+
+    def __init__(self, trees: Trees, plain: Curve) -> None:
+        self._trees, self._plain, self._run, self._forest = trees, plain, trees.run, trees.grower.forest
+        self.size = 0.0
+        self._design: Design | None = None
+        self._least_needed = 0.0  # the effort below which crowns are known not to pay
+
+    def stems(self, current: Pass | Descent) -> float:
+        if isinstance(current.stand, Undergrowth):
+            return current.stand.canopy.bundles.num_stems
+        return stems_in_reach(self._forest, alike(self._trees.widths))
+
+    @property
+    def _largest(self) -> float:
+        return 2 * largest_crown(math.inf, self._run)
+
+    def wanted(self, current: Pass | Descent, needed: float, target: float) -> float:
+        """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
+        stand, scouted = current.stand, current.scouted
+        if not isinstance(stand, Undergrowth):
+            size = best_crown(needed, self.stems(current), self._forest.fanout, self._run)
+            return size if needed > self._least_needed else 0
+        if _is_outgrown(current):
+            return max(2 * self.size, min(4 * self.size, scouted.effort / 4))
+        is_beyond_floats = (
+            2 * stand.rounding > max(target, current.start.width / 1e4) and scouted.width > 2 * target
+        )
+        if is_beyond_floats and scouted.width < _NEAR_FLOOR * stand.rounding and 3 * self.size <= self._largest:
+            return 3 * self.size
+        growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
+        size = min(growth * self.size, largest_crown(4 * self.stems(current), self._run))
+        return size if size > (2.2 if stand.canopy.fill < _WELL_FILLED else 5) * self.size else 0
+
+    def design(self, current: Pass | Descent, size: float, needed: float) -> Design | None:
+        """None if the nearest shape to a size is no use, as happens where effort leaps."""
+        plain, old = self._plain, self._design
+        size = min(size, self._largest)
+        if isinstance(current, Descent):
+            landings = self._landings_for(old.landings if old else current.landings, size, needed)
+            top, bottom = landings[-1], _EVERY_GATE * landings[-1].threshold
+        else:
+            landings, top = [], self._top_for(size)
+            bottom = plain.at_effort(min(16 * needed, 2000 * size)).threshold
+        if isinstance(current.stand, Undergrowth) and old:
+            if top.effort < 1.5 * old.top.effort and not _is_outgrown(current):
+                self.size = size
+                return None
+            further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
+            bottom = min(bottom if landings else further, old.bottom / 100)
+        elif top.effort < _LEAST_EFFORT * self.stems(current):
+            self._least_needed = 2 * needed
+            return None
+        return Design(max(size, top.effort), top, min(bottom, top.threshold / 10), landings)
+
+    def is_hopeless(self, current: Pass | Descent, size: float) -> bool:
+        """No crown that fits in memory leaves most of the width to its buds."""
+        stand = current.stand
+        return (
+            size > self._largest and isinstance(stand, Undergrowth) and stand.bare_width > current.start.width / 2
+        )
+
+    def abandon(self, least_needed: float) -> None:
+        self.size, self._design, self._least_needed = 0, None, least_needed
+
+    def plant(self, design: Design, needed: float) -> Pass | Descent | None:
+        """None if too few buds share their stems."""
+        size, top, bottom, landings = design
+        stand = Undergrowth(self._trees, top.threshold, bottom, min(200 * size, self._run.work_left / 2))
+        fill = stand.canopy.fill
+        if fill < _LEAST_FILL:
+            self.abandon(4 * needed)
+            return None
+        self.size, self._design = size, design
+        start = stand.conclude(8 * top.threshold)
+        curve = Curve(start, self._plain.slopes, is_guess=True)
+        if not landings:
+            return Pass(stand, curve, start)
+        shared = [Sample(start.threshold, each.width, each.effort / fill) for each in landings]
+        return Descent(stand, curve, [*shared[:-1], shared[-1]._replace(width=start.width)], self._forest.fanout)
+
+    def _top_for(self, size: float) -> Sample:
+        """Effort can jump tenfold between near thresholds, so the curve's answer is checked."""
+        plain = self._plain
+        safe = plain.at_effort(size / 30)
+        for _ in range(_PROBES):
+            found = self._trees.probe(plain.at_effort(min(size, LEAP * plain.last.effort)))
+            if found.effort <= 2 * size:
+                safe = min(safe, found)  # samples compare by threshold
+                if found.effort >= size / 3:
+                    break
+            plain.add(found)
+        return safe
+
+    def _landings_for(self, known: list[Sample], size: float, needed: float) -> list[Sample]:
+        """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
+        landings, most = list(known), min(needed / 3, 2 * self._largest)
+        while (below := next_landing(landings, self._forest.fanout)).effort <= most:
+            if below.effort * landings[-1].effort > _K * size**2:
+                break
+            found = self._trees.probe(below)
+            if not 2 * landings[-1].effort < found.effort < 2 * most or not found.width:
+                break
+            landings.append(found)
+        return landings
+
+
+_K = 1.5
+_NEAR_FLOOR = 10
+
+
+def _is_outgrown(current: Pass | Descent) -> bool:
+    stand = current.stand
+    return isinstance(stand, Undergrowth) and (
+        4 * current.scouted.threshold < stand.bottom or stand.bare_width > current.start.width / 2
+    )

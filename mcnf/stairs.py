@@ -1,0 +1,107 @@
+"""On a regular formula of long clauses a whole level opens at about one threshold, and effort leaps tenfold or more.
+
+Between two such *steps* lies a *landing*, where a lower threshold changes nothing. No threshold gives the widths
+between two landings as cheaply as taking some rows down the whole step.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcnf.arrays import AnyArray
+from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
+from mcnf.passes import Pass
+from mcnf.stands import Stand
+
+LEAST_FANOUT = 8  # with less, steps are too low to matter
+_TALL = 24  # a step's growth of effort times its fall in width
+_STRIDE = 2.5  # a lowering of the threshold that stays on a landing
+_MOST_STRIDES = 5
+_FURTHEST = 12  # how far below the threshold of a step its landing is sought
+_WAVE = 4  # times the effort so far
+_LEAST_WAVE = 2e6  # ticks
+_MARGIN = 0.05  # of the width that is to go
+
+
+def next_landing(landings: Sequence[Sample], fanout: float) -> Sample:
+    """A forecast from the last two. The step itself lies where its gain, the width over its effort, is enough."""
+    above, landing = landings[-2:]
+    growth = max(landing.effort / above.effort, fanout / 2)
+    kept = min(max(landing.width / above.width, 1e-6), 0.5)
+    threshold = landing.width / landing.effort / fanout / min(0.8 * math.sqrt(growth / kept), _FURTHEST)
+    threshold = max(min(threshold, landing.threshold / _STRIDE), LEAST_THRESHOLD)
+    return Sample(threshold, kept * landing.width, growth * landing.effort)
+
+
+def find_stairs(first: Pass, fanout: float, target: float) -> Pass | Descent:
+    """Scout in short strides from the first pass, for as long as they may be on its first step."""
+    start = first.start
+    threshold = start.width / start.effort / fanout
+    for _ in range(_MOST_STRIDES):
+        threshold = max(min(threshold, first.scouted.threshold) / _STRIDE, LEAST_THRESHOLD)
+        first.scout_at(Sample(threshold, 0, fanout * start.effort))
+        if first.scouted.width <= target or first.scouted.effort > fanout * start.effort:
+            break
+        if first.stalled and first.scouted.width < start.width / 2:
+            landed = first.follow()
+            return Descent(first.stand, first.curve, [start, landed.start], fanout)
+    return first if first.is_scouted else first.follow()
+
+
+class Descent:
+    """The rows of a stand go down one step, the most rewarding first, and only as many as the target needs."""
+
+    def __init__(self, stand: Stand, curve: Curve, landings: list[Sample], fanout: float) -> None:
+        self.stand, self.curve, self.landings, self._fanout = stand, curve, landings, fanout
+        self.start = self.scouted = landings[-1]
+        below = next_landing(landings, fanout)
+        self._threshold = below.threshold
+        self._kept = below.width / max(self.start.width, 1e-300)  # the share of a row's width that is left
+        self._growth = below.effort / max(float(stand.efforts.sum()), 1)  # and its effort
+        self.is_measured = len(landings) > 2
+
+    def _pending(self) -> tuple[AnyArray, AnyArray, AnyArray]:
+        """Rows, best first, with the sums of what they would gain and cost."""
+        stand = self.stand
+        rows = stand.above(self._threshold)
+        rows = rows[np.argsort(-stand.widths[rows] / stand.efforts[rows], kind="stable")]
+        scale = self.start.width / max(float(stand.widths.sum()), 1e-300)
+        gains = np.cumsum(stand.widths[rows]) * scale * (1 - self._kept)
+        return rows, gains, np.cumsum(stand.efforts[rows]) * self._growth
+
+    def needed(self, target: float) -> float:
+        """The effort of all rows once they reach a width."""
+        _, gains, costs = self._pending()
+        gains, costs = np.append(0, gains), self.start.effort + np.append(0, costs)
+        steps = math.log(max((self.start.width - gains[-1]) / max(target, 1e-300), 1)) / -math.log(self._kept)
+        growth = max(costs[-1] / self.landings[-1].effort, 2)
+        return float(np.interp(self.start.width - target, gains, costs)) * growth ** min(steps, 10)
+
+    def advance(self, target: float, most_effort: float) -> Pass | Descent:
+        """Take one wave down. A `Pass` takes over where the formula turns out to have no tall steps."""
+        stand, (rows, gains, costs) = self.stand, self._pending()
+        allowed = min(max((_WAVE if self.is_measured else 1) * self.start.effort, _LEAST_WAVE), most_effort)
+        enough = np.searchsorted(gains, (1 + _MARGIN) * (self.start.width - target))
+        wave = np.sort(rows[: min(enough, np.searchsorted(costs, allowed)) + 1])
+        before = stand.sample(wave, self._threshold)
+        stand.regrow(wave, self._threshold, _WAVE * self._growth)
+        after = stand.sample(wave, self._threshold)
+        self._kept = max(after.width / max(before.width, 1e-300), 1e-6)
+        self._growth, self.is_measured = after.effort / before.effort, True
+        is_done = not len(stand.above(self._threshold))
+        self.start = self.scouted = stand.conclude(self._threshold if is_done else self.start.threshold)
+        whole = self._growth * float(stand.efforts[rows[len(wave) :]].sum()) + self.start.effort
+        is_tall = self._kept < 0.5 and whole / self.landings[-1].effort > _TALL * self._kept
+        if is_tall and not is_done:
+            return self
+        self.curve.add(self.start)
+        landed = Pass(stand, self.curve, self.start, is_first=False)
+        if not is_tall or self.start.width <= target:
+            return landed
+        landed.scout_at(self.start._replace(threshold=max(self._threshold / _STRIDE, LEAST_THRESHOLD)))
+        if landed.stalled:
+            return Descent(stand, self.curve, [*self.landings, self.start], self._fanout)
+        return landed if landed.is_scouted else landed.follow()
