@@ -21,10 +21,8 @@ WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
 # The *size* of a crown is the effort of whole trees that have its shape.
 _STEMS_A_ROOT = 100
 _WORTH_CROWNS = 3000  # ticks a stem, on whole trees
-_BF = 0.1
 _BALANCE = 3.3  # a crown costs its size, and saves by the root of its size over the stems
-_COST = 40
-_LEAST_GAIN = 6
+_LEAST_GAIN = 6  # times the crown
 _MOST_A_CROWN = 150
 _LEAST_CROWN = 1.5e6
 _LARGE_CROWN = 1e7
@@ -46,17 +44,16 @@ def largest_crown(stems: float, run: Run) -> float:
 
 def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:
     """The size of crown that saves the most of an effort on whole trees, or 0 if none would."""
-    crown = min(
-        max((_BALANCE + fanout * _BF) * math.sqrt(effort * stems), effort / _MOST_A_CROWN, _LEAST_CROWN),
-        largest_crown(stems, run),
-    )
+    balance = _BALANCE + fanout / 10  # large gates spend more of a crown on trees, and less on keeping buds
+    crown = max(balance * math.sqrt(effort * stems), effort / _MOST_A_CROWN, _LEAST_CROWN)
+    crown = min(crown, largest_crown(stems, run))
     pays = effort > max(_WORTH_CROWNS * stems, _LEAST_GAIN * crown) and crown >= _SPARSE_CROWN * stems
     return crown if pays else 0
 
 
 def effort_with_crowns(effort: float, stems: float) -> float:
     """What an effort on whole trees comes down to."""
-    return min(effort, effort / 8 + _COST * math.sqrt(effort * stems))
+    return min(effort, effort / 8 + 40 * math.sqrt(effort * stems))
 
 
 class Canopy:

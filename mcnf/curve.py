@@ -34,6 +34,11 @@ def _between(a: Sample, b: Sample, part: float) -> Sample:
     return Sample(*(math.exp(_log(x) + part * (_log(y) - _log(x))) for x, y in zip(a, b, strict=True)))
 
 
+def is_landing(sample: Sample, lower: Sample) -> bool:
+    """Whether a much lower threshold changed next to nothing."""
+    return lower.effort < 1.12 * sample.effort and lower.width > 0.7 * sample.width
+
+
 class Curve:
     def __init__(self, first: Sample, assumed: Slopes, is_guess: bool = False) -> None:
         """A first sample that is a guess gives way to the next."""

@@ -40,7 +40,7 @@ class Factors:
         budget: float = math.inf,
         slopes: Slopes = USUAL,
     ) -> None:
-        self._forest, self._run, self.num_roots = forest, run, len(forest.order)
+        self._run, self.num_roots = run, len(forest.order)
         self._trees = trees = Trees(Grower(forest, run))
         budgets = np.full(self.num_roots, min(budget, run.work_left) / max(self.num_roots, 1))
         trees.grow(trees.all, threshold, 1, budgets)
@@ -87,16 +87,16 @@ class Factors:
             raise Stopped("work_limit")
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
         if may_have_stairs and isinstance(self._pass, Pass) and self._is_worth_stairs(min(needed, room)):
-            self._pass = find_stairs(self._pass, self._forest.fanout, target)
+            self._pass = find_stairs(self._pass, target)
         elif crown := self._due_crown(target, needed, room):
-            self._plant(crown, needed)
+            self._plant(crown, needed, target)
         elif isinstance(self._pass, Descent):
             self._pass = self._pass.advance(target, room)
         else:
             self._pass = self._continue(self._pass, target, needed, room)
 
     def _is_worth_stairs(self, effort: float) -> bool:
-        return effort > max(_WORTH_STAIRS, self._forest.fanout * self._pass.start.effort)
+        return effort > max(_WORTH_STAIRS, self._trees.fanout * self._pass.start.effort)
 
     def _continue(self, current: Pass, target: float, needed: float, room: float) -> Pass:
         """Scout further, bring all rows up to the scout, or close in on the target."""
@@ -131,11 +131,11 @@ class Factors:
             return 0
         crown = self._planting.wanted(current, min(needed, room), target)
         if isinstance(current, Descent):
-            return crown if current.is_measured and crown < self._forest.fanout * self.horizon else 0
+            return crown if current.is_measured and crown < self._trees.fanout * self.horizon else 0
         caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if current.is_scouted else 1 / 4
         return crown if _is_near(current, target, needed) or current.scouted.effort >= crown * caution else 0
 
-    def _plant(self, crown: float, needed: float) -> None:
+    def _plant(self, crown: float, needed: float, target: float) -> None:
         trees, planting, effort = self._trees, self._planting, self._pass.start.effort
         if planting.is_hopeless(self._pass, crown):
             planting.abandon(math.inf)
@@ -144,7 +144,7 @@ class Factors:
         if isinstance(self._pass, Pass) and not planting.size and effort < crown / 32:  # to learn which are large
             trees.regrow(trees.all, self.plain.at_effort(crown / 16).threshold, crown / 16 / effort)
             self._leave_crowns()
-        if design := planting.design(self._pass, crown, needed):
+        if design := planting.design(self._pass, crown, needed, target):
             if planting.size:
                 self._leave_crowns()  # first, so that their memory is free
             self._pass = planting.plant(design, needed) or self._pass

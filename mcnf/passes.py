@@ -8,7 +8,7 @@ from operator import itemgetter
 import numpy as np
 
 from mcnf.arrays import AnyArray
-from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
+from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
 from mcnf.stands import Stand, alike
 
 _STEP = 4.0  # growth of the effort from one step to the next, while the target is far
@@ -60,8 +60,7 @@ class Pass:
         width = self._scale * float(stand.widths[rows].sum()) / self._share(rows)
         found = Sample(threshold, width, max(float(stand.efforts[rows].sum()), 1) / before)
         if threshold < self._latest.threshold / _FAR:
-            self.stalled = found.effort < 1.25 * self._latest.effort and found.width > 0.7 * self._latest.width
-            self._latest = found
+            self.stalled, self._latest = is_landing(self._latest, found), found
         return found
 
     def scout(self, target: float, most_effort: float) -> None:
@@ -73,7 +72,8 @@ class Pass:
         aim = self.curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
         highest = min(last.threshold / (_STRIDE if self.stalled else 1.2), last.width / last.effort)
-        threshold = highest if self.stalled else min(aim.threshold, highest)
+        lowest = last.width / last.effort / max(5 * self.stand.fanout, 80)  # about one level further
+        threshold = highest if self.stalled else min(max(aim.threshold, lowest), highest)
         self.scout_at(aim._replace(threshold=max(threshold, LEAST_THRESHOLD)))
 
     def scout_at(self, aim: Sample) -> None:

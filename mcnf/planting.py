@@ -6,9 +6,9 @@ import math
 from typing import NamedTuple
 
 from mcnf.canopy import best_crown, largest_crown, stems_in_reach
-from mcnf.curve import Curve, Sample
+from mcnf.curve import Curve, Sample, is_landing
 from mcnf.passes import LEAP, Pass
-from mcnf.stairs import Descent, next_landing
+from mcnf.stairs import Descent, next_landing, stride_below
 from mcnf.stands import Trees, Undergrowth, alike
 
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
@@ -50,29 +50,29 @@ class Planting:
         if not isinstance(stand, Undergrowth):
             size = best_crown(needed, self.stems(current), self._forest.fanout, self._run)
             return size if needed > self._least_needed else 0
-        if _is_outgrown(current):
+        if _is_outgrown(current, target):
             return max(2 * self.size, min(4 * self.size, scouted.effort / 4))
         is_beyond_floats = (
             2 * stand.rounding > max(target, current.start.width / 1e4) and scouted.width > 2 * target
         )
-        if is_beyond_floats and scouted.width < _NEAR_FLOOR * stand.rounding and 3 * self.size <= self._largest:
+        if is_beyond_floats and scouted.width < 10 * stand.rounding and 3 * self.size <= self._largest:
             return 3 * self.size
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
         size = min(growth * self.size, largest_crown(4 * self.stems(current), self._run))
         return size if size > (2.2 if stand.canopy.fill < _WELL_FILLED else 5) * self.size else 0
 
-    def design(self, current: Pass | Descent, size: float, needed: float) -> Design | None:
+    def design(self, current: Pass | Descent, size: float, needed: float, target: float) -> Design | None:
         """None if the nearest shape to a size is no use, as happens where effort leaps."""
         plain, old = self._plain, self._design
         size = min(size, self._largest)
-        if isinstance(current, Descent):
-            landings = self._landings_for(old.landings if old else current.landings, size, needed)
+        known = (old or current).landings if isinstance(current, Descent) else []
+        if landings := known and self._landings_for(known, size, needed):
             top, bottom = landings[-1], _EVERY_GATE * landings[-1].threshold
         else:
-            landings, top = [], self._top_for(size)
+            top = self._top_for(size)
             bottom = plain.at_effort(min(16 * needed, 2000 * size)).threshold
         if isinstance(current.stand, Undergrowth) and old:
-            if top.effort < 1.5 * old.top.effort and not _is_outgrown(current):
+            if top.effort < 1.5 * old.top.effort and not _is_outgrown(current, target):
                 self.size = size
                 return None
             further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
@@ -106,7 +106,8 @@ class Planting:
         if not landings:
             return Pass(stand, curve, start)
         shared = [Sample(start.threshold, each.width, each.effort / fill) for each in landings]
-        return Descent(stand, curve, [*shared[:-1], shared[-1]._replace(width=start.width)], self._forest.fanout)
+        shared[-1] = shared[-1]._replace(width=start.width)
+        return Descent(stand, curve, shared)
 
     def _top_for(self, size: float) -> Sample:
         """Effort can jump tenfold between near thresholds, so the curve's answer is checked."""
@@ -125,21 +126,19 @@ class Planting:
         """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
         landings, most = list(known), min(needed / 3, 2 * self._largest)
         while (below := next_landing(landings, self._forest.fanout)).effort <= most:
-            if below.effort * landings[-1].effort > _K * size**2:
+            if below.effort * landings[-1].effort > 1.5 * size**2:
                 break
             found = self._trees.probe(below)
             if not 2 * landings[-1].effort < found.effort < 2 * most or not found.width:
                 break
+            if not is_landing(found, self._trees.probe(stride_below(found))):
+                return []
             landings.append(found)
         return landings
 
 
-_K = 1.5
-_NEAR_FLOOR = 10
-
-
-def _is_outgrown(current: Pass | Descent) -> bool:
-    stand = current.stand
+def _is_outgrown(current: Pass | Descent, target: float) -> bool:
+    stand, threshold = current.stand, max(current.scouted.threshold, current.curve.at_width(target).threshold)
     return isinstance(stand, Undergrowth) and (
-        4 * current.scouted.threshold < stand.bottom or stand.bare_width > current.start.width / 2
+        4 * threshold < stand.bottom or stand.bare_width > current.start.width / 2
     )

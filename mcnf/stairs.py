@@ -1,4 +1,4 @@
-"""On a regular formula of long clauses a whole level opens at about one threshold, and effort leaps tenfold or more.
+"""On a regular formula of long clauses a whole level opens at about one threshold, and effort leaps.
 
 Between two such *steps* lies a *landing*, where a lower threshold changes nothing. No threshold gives the widths
 between two landings as cheaply as taking some rows down the whole step.
@@ -26,38 +26,41 @@ _LEAST_WAVE = 2e6  # ticks
 _MARGIN = 0.05  # of the width that is to go
 
 
+def stride_below(sample: Sample) -> Sample:
+    return sample._replace(threshold=max(sample.threshold / _STRIDE, LEAST_THRESHOLD))
+
+
 def next_landing(landings: Sequence[Sample], fanout: float) -> Sample:
     """A forecast from the last two. The step itself lies where its gain, the width over its effort, is enough."""
     above, landing = landings[-2:]
     growth = max(landing.effort / above.effort, fanout / 2)
     kept = min(max(landing.width / above.width, 1e-6), 0.5)
     threshold = landing.width / landing.effort / fanout / min(0.8 * math.sqrt(growth / kept), _FURTHEST)
-    threshold = max(min(threshold, landing.threshold / _STRIDE), LEAST_THRESHOLD)
+    threshold = min(max(threshold, LEAST_THRESHOLD), stride_below(landing).threshold)
     return Sample(threshold, kept * landing.width, growth * landing.effort)
 
 
-def find_stairs(first: Pass, fanout: float, target: float) -> Pass | Descent:
+def find_stairs(first: Pass, target: float) -> Pass | Descent:
     """Scout in short strides from the first pass, for as long as they may be on its first step."""
-    start = first.start
-    threshold = start.width / start.effort / fanout
+    start, fanout = first.start, first.stand.fanout
+    aim = Sample(min(start.width / start.effort / fanout, start.threshold), 0, fanout * start.effort)
     for _ in range(_MOST_STRIDES):
-        threshold = max(min(threshold, first.scouted.threshold) / _STRIDE, LEAST_THRESHOLD)
-        first.scout_at(Sample(threshold, 0, fanout * start.effort))
+        first.scout_at(aim := stride_below(aim))
         if first.scouted.width <= target or first.scouted.effort > fanout * start.effort:
             break
         if first.stalled and first.scouted.width < start.width / 2:
             landed = first.follow()
-            return Descent(first.stand, first.curve, [start, landed.start], fanout)
+            return Descent(first.stand, first.curve, [start, landed.start])
     return first if first.is_scouted else first.follow()
 
 
 class Descent:
     """The rows of a stand go down one step, the most rewarding first, and only as many as the target needs."""
 
-    def __init__(self, stand: Stand, curve: Curve, landings: list[Sample], fanout: float) -> None:
-        self.stand, self.curve, self.landings, self._fanout = stand, curve, landings, fanout
+    def __init__(self, stand: Stand, curve: Curve, landings: list[Sample]) -> None:
+        self.stand, self.curve, self.landings = stand, curve, landings
         self.start = self.scouted = landings[-1]
-        below = next_landing(landings, fanout)
+        below = next_landing(landings, stand.fanout)
         self._threshold = below.threshold
         self._kept = below.width / max(self.start.width, 1e-300)  # the share of a row's width that is left
         self._growth = below.effort / max(float(stand.efforts.sum()), 1)  # and its effort
@@ -78,7 +81,7 @@ class Descent:
         gains, costs = np.append(0, gains), self.start.effort + np.append(0, costs)
         steps = math.log(max((self.start.width - gains[-1]) / max(target, 1e-300), 1)) / -math.log(self._kept)
         growth = max(costs[-1] / self.landings[-1].effort, 2)
-        return float(np.interp(self.start.width - target, gains, costs)) * growth ** min(steps, 10)
+        return float(np.interp(self.start.width - target, gains, costs)) * math.pow(growth, min(steps, 10))
 
     def advance(self, target: float, most_effort: float) -> Pass | Descent:
         """Take one wave down. A `Pass` takes over where the formula turns out to have no tall steps."""
@@ -101,7 +104,7 @@ class Descent:
         landed = Pass(stand, self.curve, self.start, is_first=False)
         if not is_tall or self.start.width <= target:
             return landed
-        landed.scout_at(self.start._replace(threshold=max(self._threshold / _STRIDE, LEAST_THRESHOLD)))
+        landed.scout_at(stride_below(self.start))
         if landed.stalled:
-            return Descent(stand, self.curve, [*self.landings, self.start], self._fanout)
+            return Descent(stand, self.curve, [*self.landings, self.start])
         return landed if landed.is_scouted else landed.follow()

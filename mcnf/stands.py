@@ -14,7 +14,6 @@ from mcnf.canopy import WIDEST_LOSS, Canopy, loss_widths
 from mcnf.curve import Sample
 from mcnf.enclosure import Span
 from mcnf.growth import Grower
-from mcnf.limits import Run
 
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
@@ -29,8 +28,9 @@ def alike(widths: Floats) -> float:
 class Stand(ABC):
     """Rows that each have a width, and the effort and the threshold that they were last grown with."""
 
-    def __init__(self, widths: Floats, efforts: Floats, run: Run) -> None:
-        self.widths, self.efforts, self.run = widths, efforts, run
+    def __init__(self, widths: Floats, efforts: Floats, grower: Grower) -> None:
+        self.widths, self.efforts, self.grower = widths, efforts, grower
+        self.run, self.fanout = grower.run, grower.forest.fanout
         self.all = np.arange(len(widths))
         self._thresholds = np.full(len(widths), math.inf)
 
@@ -95,10 +95,9 @@ class Trees(Stand):
 
     def __init__(self, grower: Grower) -> None:
         order = grower.forest.order
-        self.grower = grower
         self.roots: Ints = np.sort(order) if grower.forest.clauses.num_literals > _CACHED_LITERALS else order
         self._lo, self._hi = np.zeros(len(order)), np.full(len(order), math.inf)
-        super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower.run)
+        super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower)
 
     @property
     def loss(self) -> Span:
@@ -144,7 +143,7 @@ class Undergrowth(Stand):
         thresholds = np.full(len(budgets), bottom)
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
         widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
-        super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run)
+        super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.grower)
         self.rounding = bottom * self.canopy.bundles.rounding
         self.bare_width = self.canopy.width_without(self.all)  # which no bundle can narrow
 
