@@ -106,7 +106,7 @@ class Pass:
             if allowed >= self.start.width:
                 break
             highest = curve.at_effort(WORTH_REGROWING * self.start.effort)  # samples compare by threshold
-            lowest = curve.at_effort(min(_STEP * self.scouted.effort, 2 * self.needed(target)))
+            lowest = curve.at_effort(min(_STEP * self.scouted.effort, _STEP * self.needed(target)))
             aim = min(max(curve.at_width(allowed), lowest), highest)
             rows, pending = self._wave(aim, allowed, pending)
             grown = self._regrow(rows, aim)
