@@ -17,7 +17,7 @@ from mcnf._core.connectivity import components
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Meter, Stopped
 from mcnf._core.priors import heights
-from mcnf._core.simplify import drop_subsumed
+from mcnf._core.simplify import simplify
 from mcnf.arrays import Chances, Floats, ints
 from mcnf.bounds import Bounds, exponential
 from mcnf.counting import Tally
@@ -117,7 +117,7 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Set
     clauses, priors = tally.monotone.clauses, tally.planner.priors
     if method == "glauber":
         return clauses, priors.chances, Settled.of(priors.fixed, steps=0)
-    core = Core(run.call(drop_subsumed, clauses, False), priors, run)
+    core = Core(run.call(simplify, clauses), priors, run)
     component = components(core.clauses) + 1
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
     small, budget = core.clauses.without(ints(np.flatnonzero(~is_small))), _PROOF_EFFORT + 1e4 * is_small.sum()

@@ -27,6 +27,7 @@ _TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _LEAST_WIDENING = 3  # less seldom repays the trees that are thrown away
 _REGULAR = 0.2  # the spread of degrees and of arities, over their means
+_HUB_DEGREE = 128
 _BALL = 512  # variables
 _EXPANDING = 0.9  # the neighbours of a ball, over its size; on a plane it is about 0.2
 _EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
@@ -62,6 +63,15 @@ class _Method:
         return replace(self, entries=float(np.exp2(widths - width).sum()) * width**self.thinning)
 
 
+class _Start(NamedTuple):
+    """What every cut peels, and the rest."""
+
+    peeling: Peeling
+    handles: Ints
+    hubs: Ints
+    rest: Clauses
+
+
 class _Result(NamedTuple):
     method: _Method
     width: int
@@ -95,42 +105,45 @@ class Cutter:
 
     def is_promising(self) -> bool:
         """Not on a regular expander, nor if most clauses are long: trees would be left with nearly all of it."""
-        _, handles, short = self._without_long_clauses
-        if len(handles) > short.num_clauses:
+        _, handles, _, rest = self._start
+        if 2 * len(handles) > self._whole.clauses.num_clauses:
             return False
-        seeds = short.used()[:: max(short.num_vars // 4, 1)][1:].tolist() if self._is_regular else []
-        return not seeds or any(self._run.call(expansion, short, seed, _BALL) < _EXPANDING for seed in seeds)
+        seeds = rest.used()[:: max(rest.num_vars // 4, 1)][1:].tolist() if self._is_regular else []
+        return not seeds or any(self._run.call(expansion, rest, seed, _BALL) < _EXPANDING for seed in seeds)
 
     @cached_property
-    def _without_long_clauses(self) -> tuple[Peeling, Ints, Clauses]:
+    def _start(self) -> _Start:
         """A long clause is cheap to bound and dear to keep. A new variable that is always 0 peels it alone."""
-        whole = self._whole.clauses
-        start, members = whole.csr()
+        peeling, clauses = self._whole, self._whole.clauses
+        start, members = clauses.csr()
         long = np.diff(start) > MAX_CLIQUE_ARITY
-        handles = ints(whole.num_vars + np.arange(long.sum()))
-        if not len(handles):
-            return self._whole, handles, whole
-        members = np.insert(members, start[1:][long], handles)
-        clauses = from_csr(start + offsets(long), members, whole.num_vars + len(handles))
-        chances = np.concatenate([self._whole.chances, np.tile(_NEVER, (len(handles), 1))])
-        return Peeling(clauses, chances), handles, clauses.without(handles)
+        handles = ints(clauses.num_vars + np.arange(long.sum()))
+        if len(handles):
+            members = np.insert(members, start[1:][long], handles)
+            clauses = from_csr(start + offsets(long), members, clauses.num_vars + len(handles))
+            peeling = Peeling(clauses, np.concatenate([peeling.chances, np.tile(_NEVER, (len(handles), 1))]))
+        rest = clauses.without(handles)
+        hubs = ints(np.flatnonzero(rest.degrees() > _HUB_DEGREE))
+        return _Start(peeling, handles, hubs, rest.without(hubs))
 
     def cut(self, budget: float, max_size: int) -> Cut | None:
         """The best cut whose tables cost about the budget, if it is wider than the last.
 
         Raises `TooManyCuts` if it would take more than `max_size` variables, besides those for long clauses.
         """
-        peeling, handles, short = self._without_long_clauses
+        peeling, handles, hubs, rest = self._start
+        if len(hubs) > max_size:
+            raise TooManyCuts
         for slack in (1, 2):  # the first round may only correct the method's estimate
-            results = self._race(short, budget, max_size)
+            results = self._race(rest, budget, max_size - len(hubs))
             if not results:
                 break
             method, width, cutset, order = min(results, key=lambda result: result.badness)
             self._methods = [method]
             if method.effort(width) <= 3 * slack * budget:
-                self.width, remainder = width, short.without(cutset)
+                self.width, remainder = width, rest.without(cutset)
                 kept = order[remainder.degrees()[order] > 0]
-                return Cut(peeling, np.concatenate([handles, cutset]), remainder, kept, method.effort(width))
+                return Cut(peeling, np.concatenate([handles, hubs, cutset]), remainder, kept, method.effort(width))
         return None
 
     def _race(self, clauses: Clauses, budget: float, max_size: int) -> list[_Result]:

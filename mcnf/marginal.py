@@ -19,7 +19,7 @@ from mcnf._core.evaluate import posteriors
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import as_floats
-from mcnf._core.simplify import drop_subsumed
+from mcnf._core.simplify import simplify
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, frozen, ints
 from mcnf.canopy import Canopy, best_crown, stems_in_reach
 from mcnf.enclosure import STEP_ERROR
@@ -126,7 +126,7 @@ class _Search:
 
     def narrow(self, may_compile: bool) -> None:
         run, count = self._run, len(self._positions)
-        clauses = run.call(drop_subsumed, self._monotone.clauses, False)
+        clauses = run.call(simplify, self._monotone.clauses)
         price = 0.0 if clauses.num_literals < 4000 else _ORDERING * clauses.num_literals
         if may_compile and not price and self._try_circuit(clauses, 400_000):
             return self._finish()

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from mcnf._core.clauses import Clauses
 from mcnf._core.meter import Stopped
-from mcnf._core.simplify import drop_subsumed, sort_clauses
+from mcnf._core.simplify import simplify
 from mcnf.enclosure import Enclosure, Settled, Span
 from mcnf.exact import exact_count
 from mcnf.hybrid import Hybrid
@@ -21,7 +21,6 @@ from mcnf.plans import Core
 Wanted: TypeAlias = "Callable[[Enclosure, float], float]"
 
 _SMALL_FORMULA = 4000  # literals and variables together
-_CACHED = 2**17  # literals
 _CHEAP = 400_000  # ticks: next to nothing
 _ALWAYS_EXACT = 32  # variables
 _HORIZON = 100  # the planner looks no further than this many times the last pass
@@ -50,10 +49,7 @@ class Planner:
         if not self._monotone.satisfiable:
             yield Enclosure(count=0 if self._monotone.weights is None else Fraction(0))
             return
-        clauses = self._monotone.clauses
-        if clauses.num_literals > _CACHED:
-            clauses = self._run.call(sort_clauses, clauses)
-        clauses = self._run.call(drop_subsumed, clauses, False)
+        clauses = self._run.call(simplify, self._monotone.clauses)
         if method != "decay" and (found := self._try_exact(clauses, insist_on_exact)):
             yield found
             return

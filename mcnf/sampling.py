@@ -12,7 +12,7 @@ import numpy as np
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
-from mcnf._core.simplify import drop_subsumed
+from mcnf._core.simplify import simplify
 from mcnf.arrays import Bools
 from mcnf.errors import FormulaError, SamplingError
 from mcnf.formula import Formula, as_formula
@@ -69,7 +69,7 @@ def sample(
 
     try:
         with reporter(run) as show:
-            chains = Chains(run.call(drop_subsumed, monotone.clauses, False), height)
+            chains = Chains(run.call(simplify, monotone.clauses), height)
             run.map(draw, range(batches))
     except Stopped as stop:
         advice = ": the chains did not all coalesce. exact=False gives approximate samples" if exact else ""

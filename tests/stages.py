@@ -6,7 +6,7 @@ import numpy as np
 
 import mcnf
 from mcnf._core.crown import Column
-from mcnf._core.simplify import drop_subsumed
+from mcnf._core.simplify import simplify
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import ints
 from mcnf.canopy import Canopy
@@ -18,7 +18,7 @@ from mcnf.plans import Core, Peeling
 
 def prepared(formula):
     run, monotone = Run(), formula._monotone
-    return Core(run.call(drop_subsumed, monotone.clauses, False), monotone.priors(), run), run
+    return Core(run.call(simplify, monotone.clauses), monotone.priors(), run), run
 
 
 def log_chance(formula):

@@ -89,12 +89,12 @@ cdef class Bundler:
             prepare(self.walk.get(), forest, above + below, min(links, below))
 
     cdef inline const int* gate_of(self, const Bud* bud) noexcept nogil:
-        cdef const Site* site = site_at(self.forest.words, self.forest.places[bud.variable])
+        cdef const Site* site = site_at(self.forest.words.data(), self.forest.places[bud.variable])
         return gates_of(site) + bud.link - self.forest.clauses.first[bud.variable]
 
     cdef inline Span all_members(self, int gate) noexcept nogil:
         cdef const Place* members = self.forest.members + self.forest.clauses.start[gate]
-        return Span(members - <Place*>self.forest.words, arity(self.forest.clauses, gate), 0, 0, False)
+        return Span(members - <Place*>self.forest.words.data(), arity(self.forest.clauses, gate), 0, 0, False)
 
     cdef int open(self, Bud** buds, int count, double scale, Meter meter, double* bounds) except -1 nogil:
         """Bound P for some buds of one stem, one in each lane."""

@@ -82,6 +82,8 @@ cdef class Clauses:
         cdef Clauses rest = Clauses(self.num_vars)
         cdef vector[byte] satisfied
         cdef int e, i
+        if not variables.shape[0]:
+            return self
         with nogil:
             satisfied.resize(self.num_clauses)
             for i in range(variables.shape[0]):

@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 from mcnf._core.buckets cimport Buckets, pop, pop_up_to, push, withdraw
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, popcount, word
+from mcnf._core.types cimport byte, popcount, scramble, word
 
 cdef int MAX_KEY = 255
 cdef int WINDOW = 8192  # variables
@@ -36,7 +36,7 @@ cdef inline Signature sign(const int* variables, int count) noexcept nogil:
     cdef word bit
     cdef int i
     for i in range(count):
-        bit = <word>variables[i] * 0x9E3779B97F4A7C15ULL >> 57
+        bit = scramble(variables[i]) >> 57
         signature.low |= (~bit >> 6 & 1) << (bit & 63)
         signature.high |= (bit >> 6) << (bit & 63)
     return signature
@@ -141,7 +141,7 @@ cdef class Cutter:
         """Take a deleted clause from a variable, and say whether it is still on the region's border."""
         cdef int e
         cdef bint attached = False
-        if self.variables[x].gone or degree(self.clauses, x) > HUB_DEGREE:
+        if self.variables[x].gone:
             return False
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             if self.clauses.occurrences[e] == deleted:
@@ -187,9 +187,6 @@ cdef class Cutter:
         cdef int x
         self.load()
         for x in range(self.clauses.num_vars):
-            if degree(self.clauses, x) > HUB_DEGREE:
-                self.peel(x)
-        for x in range(self.clauses.num_vars):
             if degree(self.clauses, x) and not self.variables[x].gone:
                 self.rate(x)
             if (x + 1) % WINDOW == 0:  # the easy ones go while they are in the cache
@@ -210,7 +207,7 @@ cdef class Cutter:
 def choose_cutset(Clauses clauses, int max_width, size_t max_size, Meter meter):
     """The variables to peel, an elimination order of the others, and a bound on the width at each.
 
-    It gives up, with a cutset above `max_size`, if that many are not enough.
+    It gives up, with a cutset above `max_size`, if that many are not enough. Its time is quadratic in the degrees.
     """
     cdef Cutter cutter = Cutter()
     cutter.clauses, cutter.meter, cutter.max_width = clauses, meter, max_width

@@ -17,8 +17,7 @@ cdef class Forest:
     cdef readonly int num_stems     # about how many there are for buds
     cdef readonly double fanout     # about the mean of the spans'
     cdef bint is_scattered          # it outgrows the cache, and neighbours lie far apart in it
-    cdef word* words                # the sites, and then `members`
+    cdef vector[word] words         # in its capacity: the sites, and then `members`
     cdef Place* members             # of the gates: as in `clauses`, but by falling degree
-    cdef vector[word] storage       # they lie in its capacity
     cdef vector[Place] places       # by variable, and last the end of the sites
     cdef vector[Turn] turn          # by variable: its place in `order`, or the length of `order`

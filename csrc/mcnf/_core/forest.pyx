@@ -26,7 +26,6 @@ cdef enum:
     CACHED_WORDS = 1 << 18
     MAX_FANOUT = 64
     MAX_EFFORT = 0x7FFF
-    LINE = 8               # words in a line of the cache
     AHEAD = 16             # literals
 
 ctypedef struct Member:
@@ -117,10 +116,8 @@ cdef class Planter:
             self.forest.places.push_back(end)
             members[x].place, end = end, end + members[x].place
         self.forest.places.push_back(end)
-        self.forest.storage.reserve(end + self.clauses.members.size() // 2 + LINE)
-        self.forest.words = self.forest.storage.data()
-        self.forest.words += -(<size_t>self.forest.words // sizeof(word)) % LINE
-        self.forest.members = <Place*>(self.forest.words + end)
+        self.forest.words.reserve(end + self.clauses.members.size() // 2 + 1)
+        self.forest.members = <Place*>(self.forest.words.data() + end)
         return 0
 
     cdef inline Turn retirement(self, int c) noexcept nogil:
@@ -225,7 +222,7 @@ cdef class Planter:
         cdef bint soft = gate.soft and places[gate.size - 1] != member.place
         cdef int i, others = gate.size - 1, effort = min((gate.effort - member.degree + 1) // 2, MAX_EFFORT)
         cdef float fanout = 2 + (gate.further - member.fanout + others) / (others - soft)
-        cdef const Place* halves = <Place*>self.forest.words
+        cdef const Place* halves = <Place*>self.forest.words.data()
         cdef Span span = Span(places - halves, gate.size - soft, effort, <byte>min(fanout, MAX_FANOUT), soft)
         if gate.size <= MAX_SHORT_ARITY:
             span.start, span.size = listed - halves, others - soft
@@ -253,7 +250,7 @@ cdef class Planter:
 
     cdef inline int lay_site(self, int x, vector[word]& keys, word* seen) except -1 nogil:
         cdef const Member* member = self.members.data() + x
-        cdef Site* site = <Site*>(self.forest.words + member.place)
+        cdef Site* site = <Site*>(self.forest.words.data() + member.place)
         cdef double odds = self.odds(x)
         site[0] = Site(odds, max(UP / (1 + odds), TINY), member.ceiling, ~x, member.degree, True, False)
         cdef int* gates = <int*>gates_of(site)

@@ -68,7 +68,6 @@ cdef class Propagation:
             for e in range(start[c], start[c + 1]):
                 self.signed.members.push_back(code(literals[e]))
             self.signed.end_clause()
-        self.signed.seal()
         self.roles.resize(self.signed.num_vars // 2)
         self.satisfied.resize(self.signed.num_clauses)
         for c in range(self.signed.num_clauses):
@@ -77,6 +76,12 @@ cdef class Propagation:
                 self.satisfied[c] |= self.signed.members[e] ^ self.signed.members[e - 1] == 1
             self.inspect(c)
         return 0
+
+    cdef bint is_positive(self) noexcept nogil:
+        cdef int literal, signs = 0
+        for literal in self.signed.members:
+            signs |= literal
+        return not signs & 1
 
     cdef int assume(self, int literal) except -1 nogil:
         cdef byte role = Role.TRUE + (literal & 1)
@@ -123,7 +128,6 @@ cdef class Propagation:
 
     cdef void orient(self) noexcept nogil:
         cdef int x
-        self.clash = -1
         for x in range(self.signed.num_vars // 2):
             if degree(self.signed, 2 * x + 1) and self.roles[x] < Role.TRUE and self.witness(2 * x + 1) >= 0:
                 self.roles[x] = Role.NEGATIVE
@@ -165,13 +169,15 @@ def make_monotone(const int[::1] start, const int[::1] literals, int num_vars, a
     cdef Clauses monotone = Clauses(num_vars)
     cdef vector[int] assumptions = assumed, projected = hidden
     cdef int item
-    state.signed = Clauses(2 * num_vars)
+    state.signed, state.clash = Clauses(2 * num_vars), -1
     with nogil:
         state.load(start, literals)
         for item in assumptions:
             state.assume(code(item))
-        state.propagate()
-        state.orient()
+        if not (state.units.empty() and projected.empty() and state.is_positive()):  # as most formulas are
+            state.signed.seal()
+            state.propagate()
+            state.orient()
     if state.clash >= 0 and not state.refuted:
         raise FormulaError(
             f"the formula is not unate: after unit propagation, variable {state.clash + 1} is positive in"

@@ -7,9 +7,11 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, degree
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, ticks, word
+from mcnf._core.types cimport byte, prefetch, ticks, word
 
 cdef ticks EFFORT_PER_LITERAL = 64
+cdef size_t CACHED_LITERALS = 1 << 17
+cdef int AHEAD = 8
 cdef int NEAR = 8192  # variables
 
 
@@ -20,6 +22,13 @@ cdef bint contains(Clauses clauses, int big, int small) noexcept nogil:
         if not binary_search(members + clauses.start[big], members + clauses.start[big + 1], members[e]):
             return False
     return True
+
+
+cdef inline void fetch_rivals(Clauses clauses, int c, const word* signature) noexcept nogil:
+    """In a regular formula, a clause is compared with those of its first member."""
+    cdef int e, x = clauses.members[clauses.start[c]]
+    for e in range(clauses.first[x], min(clauses.first[x + 1], clauses.first[x] + AHEAD)):
+        prefetch(signature + clauses.occurrences[e])
 
 
 def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
@@ -39,6 +48,8 @@ def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
             for e in range(clauses.start[c], clauses.start[c + 1]):
                 signature[c] |= 1ULL << (clauses.members[e] & 63)
         for c in range(clauses.num_clauses):
+            if c + AHEAD < clauses.num_clauses:
+                fetch_rivals(clauses, c + AHEAD, signature.data())
             if dropped[c] or (meter.spent > enough and not thorough):
                 continue
             rarest = clauses.members[clauses.start[c]]
@@ -59,19 +70,21 @@ def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
     return kept if count else clauses
 
 
-def sort_clauses(Clauses clauses, Meter meter):
-    """A large formula's clauses by their first members, so that later stages stay in the cache."""
+cdef bint is_shuffled(Clauses clauses) noexcept nogil:
+    cdef int c, leaps = 0
+    for c in range(1, clauses.num_clauses):
+        leaps += abs(clauses.members[clauses.start[c]] - clauses.members[clauses.start[c - 1]]) > NEAR
+    return 2 * leaps > clauses.num_clauses
+
+
+cdef Clauses sort_clauses(Clauses clauses, Meter meter):
+    """By their first members, so that later stages stay in the cache."""
     cdef Clauses ordered = Clauses(clauses.num_vars)
     cdef vector[pair[int, int]] places  # by variable: the next clause and the next literal that begin with it
     cdef pair[int, int] begin, size
     cdef const int* start = clauses.start.data()
     cdef const int* members = clauses.members.data()
-    cdef int c, e, x, leaps = 0
-    with nogil:
-        for c in range(1, clauses.num_clauses):
-            leaps += abs(members[start[c]] - members[start[c - 1]]) > NEAR
-    if 2 * leaps <= clauses.num_clauses:
-        return clauses
+    cdef int c, e, x
     with nogil:
         places.resize(clauses.num_vars)
         for c in range(clauses.num_clauses):
@@ -93,3 +106,10 @@ def sort_clauses(Clauses clauses, Meter meter):
             ordered.start[places[x].first] = places[x].second
         ordered.seal()
     return ordered
+
+
+def simplify(Clauses clauses, Meter meter):
+    """What is worth doing to any formula before counting or sampling."""
+    if clauses.members.size() > CACHED_LITERALS and is_shuffled(clauses):
+        clauses = sort_clauses(clauses, meter)
+    return drop_subsumed(clauses, False, meter)

@@ -10,7 +10,6 @@ from libcpp.vector cimport vector
 
 from mcnf._core.buckets cimport Buckets, pop, push, withdraw
 from mcnf._core.clauses cimport Clauses, as_array, degree
-from mcnf._core.cutset cimport HUB_DEGREE
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte
 
@@ -186,9 +185,7 @@ cdef class Stripper:
         self.states.resize(self.clauses.num_clauses)
         self.starts.versions.resize(self.clauses.num_vars)
         for x in range(self.clauses.num_vars):
-            if degree(self.clauses, x) > HUB_DEGREE:
-                self.peel(x)
-            elif degree(self.clauses, x):
+            if degree(self.clauses, x):
                 self.unrated.push_back(x)
         while self.cutset.size() <= max_size and (not self.front.empty() or self.start_strip()):
             x = self.easiest()

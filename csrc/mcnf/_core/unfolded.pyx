@@ -49,8 +49,8 @@ cdef class Unfolded:
             level = &self.tile.levels[i]
             for j in range(1, level.num_nodes):
                 level.nodes[j].f = Interval(1, 1)
-                level.nodes[j].odds = site_at(forest.words, level.nodes[j].place).odds
+                level.nodes[j].odds = site_at(forest.words.data(), level.nodes[j].place).odds
             for j in range(1, level.num_rows):
                 level.rows[j].p = Interval(1, 1)
-        self.forest, self.tile.words = forest, forest.words
+        self.forest, self.tile.words = forest, forest.words.data()
         sweep(&self.tile, 0, 1)

@@ -82,7 +82,7 @@ cdef inline int prepare(Walk* walk, Forest forest, size_t changes, size_t option
     walk.cells.reserve(FIRST_FREE + (changes if LANES > 1 else 0))
     walk.trail.reserve(changes + FIRST_FREE + 1)
     walk.options.reserve(options + 4)
-    pins.words, pins.places, pins.turn = forest.words, forest.places.data(), forest.turn.data()
+    pins.words, pins.places, pins.turn = forest.words.data(), forest.places.data(), forest.turn.data()
     pins.start, pins.members = forest.clauses.start.data(), forest.clauses.members.data()
     pins.num_cliques, walk.is_scattered = forest.num_cliques, forest.is_scattered
     pins.masks, pins.cells = walk.masks.data() + forest.clauses.num_vars, walk.cells.data()
