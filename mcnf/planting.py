@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from mcnf.canopy import best_crown, largest_crown, stems_in_reach
-from mcnf.curve import Curve, Sample, is_landing
+from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
 from mcnf.passes import LEAP, Pass
 from mcnf.stairs import Descent, next_landing, stride_below
 from mcnf.stands import Trees, Undergrowth, alike
@@ -80,7 +80,7 @@ class Planting:
         elif top.effort < _LEAST_EFFORT * self.stems(current):
             self._least_needed = 2 * needed
             return None
-        return Design(max(size, top.effort), top, min(bottom, top.threshold / 10), landings)
+        return Design(max(size, top.effort), top, max(min(bottom, top.threshold / 10), LEAST_THRESHOLD), landings)
 
     def is_hopeless(self, current: Pass | Descent, size: float) -> bool:
         """No crown that fits in memory leaves most of the width to its buds."""

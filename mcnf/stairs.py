@@ -11,7 +11,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcnf.arrays import AnyArray
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
 from mcnf.stands import Stand
@@ -30,11 +29,15 @@ def stride_below(sample: Sample) -> Sample:
     return sample._replace(threshold=max(sample.threshold / _STRIDE, LEAST_THRESHOLD))
 
 
+def _kept(landings: Sequence[Sample]) -> float:
+    return min(max(landings[-1].width / max(landings[-2].width, 1e-300), 1e-6), 0.5)
+
+
 def next_landing(landings: Sequence[Sample], fanout: float) -> Sample:
     """A forecast from the last two. The step itself lies where its gain, the width over its effort, is enough."""
     above, landing = landings[-2:]
     growth = max(landing.effort / above.effort, fanout / 2)
-    kept = min(max(landing.width / above.width, 1e-6), 0.5)
+    kept = _kept(landings)
     threshold = landing.width / landing.effort / fanout / min(0.8 * math.sqrt(growth / kept), _FURTHEST)
     threshold = min(max(threshold, LEAST_THRESHOLD), stride_below(landing).threshold)
     return Sample(threshold, kept * landing.width, growth * landing.effort)
@@ -62,33 +65,37 @@ class Descent:
         self.start = self.scouted = landings[-1]
         below = next_landing(landings, stand.fanout)
         self._threshold = below.threshold
-        self._kept = below.width / max(self.start.width, 1e-300)  # the share of a row's width that is left
+        self._kept = _kept(landings)  # the share of a row's width that is left
         self._growth = below.effort / max(float(stand.efforts.sum()), 1)  # and its effort
         self.is_measured = len(landings) > 2
+        self._rank()
 
-    def _pending(self) -> tuple[AnyArray, AnyArray, AnyArray]:
-        """Rows, best first, with the sums of what they would gain and cost."""
+    def _rank(self) -> None:
+        """List the rows that are left, best first, with running sums of what they would gain and cost."""
         stand = self.stand
         rows = stand.above(self._threshold)
-        rows = rows[np.argsort(-stand.widths[rows] / stand.efforts[rows], kind="stable")]
+        self._rows = rows = rows[np.argsort(-stand.widths[rows] / stand.efforts[rows], kind="stable")]
         scale = self.start.width / max(float(stand.widths.sum()), 1e-300)
-        gains = np.cumsum(stand.widths[rows]) * scale * (1 - self._kept)
-        return rows, gains, np.cumsum(stand.efforts[rows]) * self._growth
+        self._gains = np.cumsum(np.append(0, stand.widths[rows])) * scale * (1 - self._kept)
+        self._costs = np.cumsum(np.append(0, stand.efforts[rows])) * self._growth
+
+    @property
+    def _height(self) -> float:
+        """The growth of effort over the whole step."""
+        return float(self.start.effort + self._costs[-1]) / self.landings[-1].effort
 
     def needed(self, target: float) -> float:
         """The effort of all rows once they reach a width."""
-        _, gains, costs = self._pending()
-        gains, costs = np.append(0, gains), self.start.effort + np.append(0, costs)
-        steps = math.log(max((self.start.width - gains[-1]) / max(target, 1e-300), 1)) / -math.log(self._kept)
-        growth = max(costs[-1] / self.landings[-1].effort, 2)
-        return float(np.interp(self.start.width - target, gains, costs)) * math.pow(growth, min(steps, 10))
+        this_step = self.start.effort + float(np.interp(self.start.width - target, self._gains, self._costs))
+        shortfall = max((self.start.width - float(self._gains[-1])) / max(target, 1e-300), 1)
+        return this_step * math.pow(max(self._height, 2), min(math.log(shortfall, 1 / self._kept), 10))
 
     def advance(self, target: float, most_effort: float) -> Pass | Descent:
         """Take one wave down. A `Pass` takes over where the formula turns out to have no tall steps."""
-        stand, (rows, gains, costs) = self.stand, self._pending()
+        stand = self.stand
         allowed = min(max((_WAVE if self.is_measured else 1) * self.start.effort, _LEAST_WAVE), most_effort)
-        enough = np.searchsorted(gains, (1 + _MARGIN) * (self.start.width - target))
-        wave = np.sort(rows[: min(enough, np.searchsorted(costs, allowed)) + 1])
+        enough = np.searchsorted(self._gains, (1 + _MARGIN) * (self.start.width - target))
+        wave = np.sort(self._rows[: max(min(enough, np.searchsorted(self._costs, allowed)), 1)])
         before = stand.sample(wave, self._threshold)
         stand.regrow(wave, self._threshold, _WAVE * self._growth)
         after = stand.sample(wave, self._threshold)
@@ -96,8 +103,8 @@ class Descent:
         self._growth, self.is_measured = after.effort / before.effort, True
         is_done = not len(stand.above(self._threshold))
         self.start = self.scouted = stand.conclude(self._threshold if is_done else self.start.threshold)
-        whole = self._growth * float(stand.efforts[rows[len(wave) :]].sum()) + self.start.effort
-        is_tall = self._kept < 0.5 and whole / self.landings[-1].effort > _TALL * self._kept
+        self._rank()
+        is_tall = self._kept < 0.5 and self._height > _TALL * self._kept
         if is_tall and not is_done:
             return self
         self.curve.add(self.start)

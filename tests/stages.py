@@ -27,12 +27,16 @@ def log_chance(formula):
     return math.log(count.numerator) - math.log(count.denominator) - formula._monotone.priors().log_total
 
 
-def bundled_losses(formula, threshold, opening=3000, budget=3e5):
-    """Bounds on -ln S before and after the bundles are opened, and the numbers of lanes that were used."""
+def planted(formula, threshold, opening, budget=3e5):
     run, clauses = Run(), formula._monotone.clauses
     forest = run.call(Peeling(clauses, formula._monotone.priors().chances).forest, clauses.used())
     each = np.ones(len(forest.order))
-    canopy = Canopy(Grower(forest, run), forest.order, threshold * each, budget * each, 1e4 * each, opening)
+    return Canopy(Grower(forest, run), forest.order, threshold * each, budget * each, 1e4 * each, opening)
+
+
+def bundled_losses(formula, threshold, opening=3000, budget=3e5):
+    """Bounds on -ln S before and after the bundles are opened, and the numbers of lanes that were used."""
+    canopy = planted(formula, threshold, opening, budget)
     bundles = ints(np.arange(len(canopy.bundles)))
     lanes, before = set(canopy.bundles.lanes(bundles, 1, np.full(len(bundles), 1e3)).tolist()), canopy.results()
     canopy.open(bundles, 1, np.full(len(bundles), budget / 100), np.full(len(bundles), 1e3))

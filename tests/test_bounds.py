@@ -82,6 +82,22 @@ def test_any_number_of_threads_gives_the_same_bits(clauses, limit):
     assert len(results) == 1
 
 
+@pytest.mark.parametrize("work_limit", [1e6, 1.5e6, 2e6, 1e7])
+def test_a_forest_that_threads_build_gives_the_same_bits_wherever_it_stops(work_limit):
+    formula = mcnf.Formula(regular(12_000, 3, 6))
+    assert len({timeless(mcnf.count(formula, threads=n, work_limit=work_limit)) for n in (1, 2, 5)}) == 1
+
+
+def test_a_target_just_past_a_landing_costs_a_part_of_the_step():
+    """Whole levels of this formula give widths near 0.13 and 0.017, and the second takes 30 times the work."""
+    formula = mcnf.Formula(regular(3000, 8, 8))
+    landing, past, far = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (0.14, 0.115, 0.02))
+    assert past.converged
+    assert past.work < 3 * landing.work
+    assert far.work < 8 * landing.work  # its crowns share the work
+    assert past.log_lower < far.log_estimate < past.log_upper
+
+
 def test_every_instruction_set_gives_the_same_bits(each_instruction_set):
     results = each_instruction_set(lambda: timeless(mcnf.count(regular(300, 3, 4), work_limit=1e8)))
     assert len(set(results)) == 1

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 import pytest
-from generators import grid, mixed
+from generators import grid, mixed, regular
 from oracles import brute_count
-from stages import bundled_losses, log_chance, prepared, tabled_enclosure
+from stages import bundled_losses, log_chance, planted, prepared, tabled_enclosure
 
 import mcnf
 from mcnf._core.cutset import choose_cutset
@@ -89,3 +89,31 @@ def test_strips_cut_a_lattice_with_fewer_variables(problem):
     core, run = prepared(problem(grid(40)))
     cut = Cutter(core.whole, run).cut(1e7, 1600)
     assert len(cut.cutset) < 0.7 * len(run.call(choose_cutset, core.clauses, 16, 1600)[0])
+
+
+def test_a_hub_is_peeled_before_any_method_rates_it():
+    core, run = prepared(mcnf.independent_sets(grid(15) + [("hub", (i, j)) for i in range(15) for j in range(15)]))
+    cut = Cutter(core.whole, run).cut(1e8, 100)
+    assert core.clauses.degrees()[cut.cutset[0]] == 225
+
+
+@pytest.mark.parametrize(
+    ("formula", "promising"),
+    [
+        (mcnf.dominating_sets(grid(40)), True),
+        (mcnf.Formula(regular(4000, 3, 4)), False),
+        (mcnf.Formula(regular(200, 12, 4)), False),
+    ],
+)
+def test_cuts_are_put_off_on_expanders_and_long_clauses(formula, promising):
+    core, run = prepared(formula)
+    assert Cutter(core.whole, run).is_promising() == promising
+
+
+@pytest.mark.parametrize(("arity", "degree"), [(2, 4), (5, 3)])
+def test_buds_of_different_links_share_a_bundle(arity, degree):
+    formula = mcnf.Formula(regular(40, arity, degree))
+    assert 0 < planted(formula, 1e-11, opening=1e5).bundles.num_stems < arity * formula.num_clauses / 3
+    (wide, narrow), _ = bundled_losses(formula, 1e-11, opening=1e5, budget=1e8)
+    assert narrow.lo <= -log_chance(formula) <= narrow.hi
+    assert narrow.width < wide.width / 10
