@@ -124,12 +124,12 @@ class Planting:
 
     def _landings_for(self, known: list[Sample], size: float, needed: float) -> list[Sample]:
         """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
-        landings, most = list(known), min(needed / 3, 2 * self._largest)
+        landings, most = list(known), min(needed / 2.5, 4 * self._largest)
         while (below := next_landing(landings, self._forest.fanout)).effort <= most:
             if below.effort * landings[-1].effort > 1.5 * size**2:
                 break
             found = self._trees.probe(below)
-            if not 2 * landings[-1].effort < found.effort < 2 * most or not found.width:
+            if not 2 * landings[-1].effort < found.effort < most or not found.width:
                 break
             if not is_landing(found, self._trees.probe(stride_below(found))):
                 return []
