@@ -36,10 +36,10 @@ DIRECTIVES = {
 }
 
 # The bundler is also built in lanes, once for each instruction set. mcnf._core.simd says which may be imported.
-INSTRUCTION_SETS = {"portable": ["-DMCNF_VECTOR_BYTES=16"]}
+INSTRUCTION_SETS = {"portable": (16, [])}  # the bytes of a vector, and the flags
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
-    INSTRUCTION_SETS["avx2"] = ["-DMCNF_VECTOR_BYTES=32", "-mavx2"]
-    INSTRUCTION_SETS["avx512"] = ["-DMCNF_VECTOR_BYTES=64", "-mavx512f", "-mavx512vl", "-mavx512dq"]
+    INSTRUCTION_SETS["avx2"] = (32, ["-mavx2"])
+    INSTRUCTION_SETS["avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
 
 
 def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = None) -> list[Extension]:
@@ -62,12 +62,11 @@ def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = N
 
 
 modules = translate(sorted(SOURCES.rglob("*.pyx")))
-for name, flags in INSTRUCTION_SETS.items():
-    for lanes in (16, 32):
+for name, (vector_bytes, flags) in INSTRUCTION_SETS.items():
+    for lanes in (8, 16, 32):
+        shape = [f"-DMCNF_LANES={lanes}", f"-DMCNF_VECTOR_BYTES={min(vector_bytes, 4 * lanes)}"]
         modules += translate(
-            [SOURCES / "mcnf/_core/bundler.pyx"],
-            f"_{name}_{lanes}",
-            [*flags, f"-DMCNF_LANES={lanes}", "-fno-tree-vectorize"],
+            [SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}_{lanes}", [*flags, *shape, "-fno-tree-vectorize"]
         )
 
 setup(ext_modules=modules, options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}})

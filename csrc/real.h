@@ -21,7 +21,7 @@ typedef float mcnf_four __attribute__((vector_size(16), aligned(4)));
 
 namespace {
 // In parts of the register's width, because GCC compares a wider vector one float at a time.
-struct alignas(MCNF_LANES == 1 ? 16 : 64) mcnf_batch {
+struct alignas(MCNF_LANES == 1 ? 16 : MCNF_LANES == 8 ? 32 : 64) mcnf_batch {
   typedef float Part __attribute__((vector_size(MCNF_VECTOR_BYTES)));
   Part part[MCNF_PARTS];
 
@@ -37,12 +37,26 @@ static inline mcnf_batch mcnf_if_less(mcnf_batch a, mcnf_batch b, mcnf_batch yes
   MCNF_EACH(a.part[i] < b.part[i] ? yes.part[i] : no.part[i]);
 }
 
+// Hides that a value is constant, or GCC would take its minimum with another by a comparison and a blend.
+template <class T> static inline T mcnf_hide(T value) {
+#ifdef __x86_64__
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+template <class T> static inline T mcnf_min(T a, T b) { return b = mcnf_hide(b), a < b ? a : b; }
+template <class T> static inline T mcnf_max(T a, T b) { return b = mcnf_hide(b), b < a ? a : b; }
+static inline mcnf_batch mcnf_least(mcnf_batch a, mcnf_batch b) { MCNF_EACH(mcnf_min(a.part[i], b.part[i])); }
+static inline mcnf_batch mcnf_most(mcnf_batch a, mcnf_batch b) { MCNF_EACH(mcnf_max(a.part[i], b.part[i])); }
+
 #if MCNF_LANES == 1
 typedef double mcnf_lane, mcnf_real;
 typedef float mcnf_mask;
 typedef int mcnf_four_ints __attribute__((vector_size(16), aligned(4)));
 
 static inline double mcnf_if_less(double a, double b, double yes, double no) { return a < b ? yes : no; }
+static inline double mcnf_least(double a, double b) { return mcnf_min(a, b); }
+static inline double mcnf_most(double a, double b) { return mcnf_max(a, b); }
 static inline double mcnf_total(double a) { return a; }
 
 static inline mcnf_batch mcnf_load(const float *values) { MCNF_EACH(*(const mcnf_four *)values); }
@@ -57,9 +71,12 @@ static inline mcnf_batch mcnf_if_below(const int *values, int limit, mcnf_batch 
   MCNF_EACH(*(const mcnf_four_ints *)values < limit ? yes.part[i] : no.part[i]);
 }
 static inline double mcnf_item(mcnf_batch a, int i) { return a.part[0][i]; }
-static inline double mcnf_any(mcnf_batch a) {
-  const mcnf_four four = a.part[0], two = four + mcnf_four{four[2], four[3], four[2], four[3]} * (1 - four);
-  return two[0] + two[1] * (1 - two[0]);
+static inline double mcnf_none(mcnf_batch a) {
+  typedef double Two __attribute__((vector_size(16)));
+  typedef double Four __attribute__((vector_size(32)));
+  const Four four = __builtin_convertvector(a.part[0], Four);
+  const Two two = (1 - Two{four[0], four[1]}) * (1 - Two{four[2], four[3]});
+  return two[0] * two[1];
 }
 static inline double mcnf_greatest(mcnf_batch a) {
   const mcnf_four four = a.part[0], upper = mcnf_four{four[2], four[3], four[2], four[3]};
@@ -74,12 +91,13 @@ typedef int mcnf_mask;
 
 // Adds the upper half to the lower until one is left, so the order is the same for every width.
 static inline double mcnf_total(mcnf_real a) {
-  constexpr int per_sixteen = 64 / MCNF_VECTOR_BYTES;
-  _Pragma("GCC unroll 4") for (int i = per_sixteen; i < MCNF_PARTS; i++) a.part[i - per_sixteen] += a.part[i];
-  mcnf_four four[4];
+  _Pragma("GCC unroll 4") for (int half = MCNF_PARTS / 2; half; half /= 2)
+    _Pragma("GCC unroll 4") for (int i = 0; i < half; i++) a.part[i] += a.part[half + i];
+  mcnf_four four[MCNF_VECTOR_BYTES / 16];
   __builtin_memcpy(four, &a, sizeof four);
-  const mcnf_four sum = (four[0] + four[2]) + (four[1] + four[3]);
-  return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+  for (int half = MCNF_VECTOR_BYTES / 32; half; half /= 2)
+    for (int i = 0; i < half; i++) four[i] += four[half + i];
+  return (four[0][0] + four[0][2]) + (four[0][1] + four[0][3]);
 }
 
 #define mcnf_load(values) mcnf_batch(*(values))
@@ -88,6 +106,6 @@ static inline double mcnf_total(mcnf_real a) {
 #define mcnf_scatter(values, at, a)
 #define mcnf_if_below(values, limit, yes, no) (*(values) < (limit) ? mcnf_batch(yes) : mcnf_batch(no))
 #define mcnf_item(a, i) (a)
-#define mcnf_any(a) (a)
+#define mcnf_none(a) (1 - (a))
 #define mcnf_greatest(a) (a)
 #endif

@@ -82,9 +82,9 @@ class Canopy:
         chosen, efforts = ints(chosen), np.zeros(len(chosen))
         suited = self.bundles.lanes(chosen, scale, expected) if self._fits_lanes else np.ones(len(chosen), int)
         jobs, groups = [], []
-        for lanes in (32, 16, 1):
+        for lanes in (32, 16, 8, 1):
             rows = np.flatnonzero(suited == lanes)
-            for part in self._grower.cut(expected[rows]):
+            for part in self._grower.cut(expected[rows] + _RETRACING):
                 groups.append(rows[part])
                 jobs.append(BundleJob(self.bundles, chosen[rows[part]], budgets[rows[part]], scale, lanes))
         for rows, job, output in zip(groups, jobs, self._grower.spread(jobs), strict=True):

@@ -30,7 +30,7 @@ def test_bundles_narrow_the_crowns_around_the_exact_count(seed):
 
 
 @pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets, mcnf.matchings])
-@pytest.mark.parametrize(("lanes", "opening"), [(16, 1e5), (32, 300)])
+@pytest.mark.parametrize(("lanes", "opening"), [(8, 1e5), (16, 1e4), (32, 300)])
 def test_lanes_give_the_same_bits_everywhere(problem, lanes, opening, each_instruction_set):
     formula = problem(grid(7, [(0, 1), (1, 0), (1, 1)][: 2 + (problem is mcnf.independent_sets)]))
     results = each_instruction_set(lambda: bundled_losses(formula, 1e-9, opening=opening, budget=1e7))

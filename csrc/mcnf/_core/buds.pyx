@@ -119,7 +119,7 @@ cdef class Bundles:
         for i in range(bundles.shape[0]):
             count = self.start[bundles[i] + 1] - self.start[bundles[i]]
             if count > 1 and scale * self.tallies[bundles[i]].rounding < DOUBLES_COST * efforts[i]:
-                lanes[i] = BUNDLE if count > BUNDLE // 2 else BUNDLE // 2
+                lanes[i] = 32 if count > 16 else 16 if count > 8 else 8
         return result
 
     def meet(self, const int[::1] bundles, const double[:, :, ::1] bounds):

@@ -10,15 +10,16 @@ from mcnf._core.pins cimport (
     presence, restore_gates, undo,
 )
 from mcnf._core.real cimport (
-    BATCH, DOWN, LANES, TINY, UP, Batch, Mask, Real, any_of, greatest, if_below, if_less, item, least, most, total,
+    BATCH, DOWN, LANES, TINY, UP, Batch, Mask, Real, greatest, if_below, if_less, item, least, most, none_of, total,
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
 from mcnf._core.schedule cimport Option, Outlook
-from mcnf._core.site cimport FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of
+from mcnf._core.site cimport (
+    FEW_LINKS, FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of,
+)
 
 cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
-    const double LINK_ERROR "0x1p-22"  # pays for three roundings of a float
 
 
 cdef inline double ceiling_of(const Site* site) noexcept nogil:
@@ -34,6 +35,28 @@ cdef inline Real spread_of(Interval p) noexcept nogil:
     return (p.hi - p.lo) / (1 - guess(p))
 
 
+cdef inline Real unforced(
+    Pins* pins, const Site* site, Py_ssize_t e, Py_ssize_t end, Real present, bint pinning
+) noexcept nogil:
+    """A lower bound on the chance that none of some links forces their variable, but for rounding."""
+    cdef Batch boosts
+    cdef Real f = 1
+    cdef const int* gates = gates_of(site)
+    cdef Py_ssize_t height = pins.height
+    while True:
+        boosts = boosts_of(pins, gates + e)
+        f = f * none_of(least(chances_at(pins, site, e, boosts), 1))
+        if pinning:
+            boost_gates(pins, height, site, gates + e, boosts, present)
+            height += 1
+        e += BATCH
+        if e >= end:
+            break
+    if pinning:
+        pins.height = height
+    return f
+
+
 cdef inline Interval floor_of(
     Pins* pins, const Site* site, Py_ssize_t count, Real present, bint pinning
 ) noexcept nogil:
@@ -41,30 +64,14 @@ cdef inline Interval floor_of(
 
     If `pinning`, their gates are boosted on the way.
     """
-    cdef Batch boosts, p, forced, worst
-    cdef const int* gates = gates_of(site)
-    cdef Py_ssize_t e = 0, height = pins.height
-    while True:
-        boosts = boosts_of(pins, gates + e)
-        p = chances_at(pins, site, e, boosts)
-        if e == 0:
-            forced = worst = p
-        else:
-            forced = forced + p * (1 - forced)
-            worst = if_less(p, worst, worst, p)
-        if pinning:
-            boost_gates(pins, height, site, gates + e, boosts, present)
-            height += 1
-        e += BATCH
-        if e >= count:
-            break
-    if pinning:
-        pins.height = height
-    cdef Real f = DOWN - any_of(forced) * (1 + (count + 4) * LINK_ERROR), forcing = greatest(worst)
-    f = if_less(forcing, FORCING, most(f, 0), 0)
+    cdef Py_ssize_t e = FEW_LINKS
+    cdef Real part, f = unforced(pins, site, 0, min(e, count), present, pinning), lowest = f
+    while e < count:  # a part is too short to underflow, so 0 means a forcing gate
+        part = unforced(pins, site, e, min(e + FEW_LINKS, count), present, pinning)
+        f, lowest, e = f * part, least(lowest, part), e + FEW_LINKS
+    cdef double rounding = (count + 2) * (UP - 1) / 2 * (1 + site.odds)
     return Interval(
-        f / (f + (site.odds + TINY)) * DOWN,
-        if_less(FORCING if site.clear_cut else INFINITY, forcing, 0, ceiling_of(site)),
+        f / (f + (site.odds + rounding)), if_less(0 if site.clear_cut else -1, lowest, ceiling_of(site), 0)
     )
 
 
@@ -89,21 +96,18 @@ cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
     cdef const Site* site
     cdef Interval q, gathered = before_children(pins, option, clique)
     cdef Py_ssize_t count, height = pins.height
-    cdef Real present
     cdef int effort = 4
     while member != end:
         site, member = site_at(pins.words, member[0]), member + 1
         if not is_absent(pins, site, clique):
-            present = presence(pins, site, clique)
+            count = live_count(pins, site)
             if site.tangled and not clique and member != end:
-                count = live_count(pins, site)
-                q = floor_of(pins, site, count, present, True)
+                q = floor_of(pins, site, count, presence(pins, site, False), True)
                 effort += 2 + 3 * count
             else:
-                count = live_count(pins, site)
-                q = floor_of(pins, site, count, present, False)
+                q = floor_of(pins, site, count, 1, False)
                 effort += 2 + count
-            gathered = add_child(gathered, if_present(q, present, clique), clique)
+            gathered = add_child(gathered, if_present(q, presence(pins, site, clique), clique), clique)
     restore_gates(pins, height)
     option.p = gate_chance(gathered, clique)
     return effort
@@ -149,8 +153,8 @@ cdef inline int list_options(Pins* pins, const Site* site, int entry, Option* op
         p = telling = chances_at(pins, site, e, boosts_of(pins, gates + e))
         if not site.clear_cut:
             telling = if_below(gates + e, pins.num_cliques, p * (1 / OCCUPIED), 0)
-        worst = if_less(telling, worst, worst, telling)
-        p = if_less(p, 1, p, 1)
+        worst = most(worst, telling)
+        p = least(p, 1)
         for i in range(BATCH):
             option.gate, option.span, option.p.hi = gates[e + i], spans + e + i, item(p, i)
             option += total(item(p, i)) > 0 if LANES == 1 else is_live(pins, site, e)

@@ -1,5 +1,5 @@
 # The code that grows and sweeps trees is written once, for a `Real`. In most modules that is a double.
-# In the variants of `bundler` it is 16 or 32 floats: one walk through the formula then serves as many sets of pins.
+# In the variants of `bundler` it is 8, 16 or 32 floats: one walk through the formula then serves as many sets of pins.
 #
 # A `Batch` is a vector of floats, with a value for each of the next BATCH links of a variable. Without lanes it
 # spans four links. With lanes it is the Real of one link.
@@ -13,7 +13,9 @@ cdef extern from "real.h" nogil:
         LANES "MCNF_LANES"
         BATCH "MCNF_BATCH"
 
-    Real if_less "mcnf_if_less"(Real a, Real b, Real yes, Real no)  # for batches too
+    Real if_less "mcnf_if_less"(Real a, Real b, Real yes, Real no)  # these three take batches too
+    Real least "mcnf_least"(Real a, Real b)
+    Real most "mcnf_most"(Real a, Real b)
     double total "mcnf_total"(Real)  # over the lanes
     Lane* lanes_of "reinterpret_cast<mcnf_lane*>"(Real*)
 
@@ -23,17 +25,9 @@ cdef extern from "real.h" nogil:
     void scatter "mcnf_scatter"(Mask* values, const int* at, Batch)
     Batch if_below "mcnf_if_below"(const int* values, int limit, Batch yes, Batch no)
     Real item "mcnf_item"(Batch, int link)
-    Real any_of "mcnf_any"(Batch)  # the chance that one of the links' independent events happens
+    Real none_of "mcnf_none"(Batch)  # the chance that none of the links' independent events happens
     Real greatest "mcnf_greatest"(Batch)
 
     const double DOWN "(MCNF_LANES == 1 ? 1 - 0x1p-50 : 1 - 0x1p-21)"  # 8 roundings
     const double UP "(MCNF_LANES == 1 ? 1 + 0x1p-50 : 1 + 0x1p-21)"
     const double TINY "(MCNF_LANES == 1 ? 0x1p-960 : 0x1p-100)"  # a product that ends above it never underflowed
-
-
-cdef inline Real least(Real a, Real b) noexcept nogil:
-    return if_less(a, b, a, b)
-
-
-cdef inline Real most(Real a, Real b) noexcept nogil:
-    return if_less(b, a, a, b)

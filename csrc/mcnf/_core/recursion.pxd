@@ -33,7 +33,9 @@ cdef inline Interval if_present(Interval q, Real presence, bint clique) noexcept
     """In lanes where its presence is 0, a member has no say: it is pinned, or peeled from a clique."""
     if LANES == 1:
         return q
-    return Interval(if_less(0, presence, q.lo, not clique), if_less(0, presence, q.hi, not clique))
+    if clique:
+        return Interval(q.lo * presence, q.hi * presence)
+    return Interval(most(q.lo, 1 - presence), most(q.hi, 1 - presence))
 
 
 cdef inline Interval add_child(Interval gate, Interval q, bint clique) noexcept nogil:
