@@ -73,8 +73,7 @@ static inline mcnf_batch mcnf_if_below(const int *values, int limit, mcnf_batch 
 static inline double mcnf_item(mcnf_batch a, int i) { return a.part[0][i]; }
 static inline double mcnf_none(mcnf_batch a) {
   typedef double Two __attribute__((vector_size(16)));
-  typedef double Four __attribute__((vector_size(32)));
-  const Four four = __builtin_convertvector(a.part[0], Four);
+  const mcnf_four four = a.part[0];
   const Two two = (1 - Two{four[0], four[1]}) * (1 - Two{four[2], four[3]});
   return two[0] * two[1];
 }

@@ -17,6 +17,7 @@ from mcnf._core.schedule cimport Option, Outlook
 from mcnf._core.site cimport (
     FEW_LINKS, FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of,
 )
+from mcnf._core.types cimport prefetch
 
 cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
@@ -99,6 +100,7 @@ cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
     cdef int effort = 4
     while member != end:
         site, member = site_at(pins.words, member[0]), member + 1
+        prefetch(site_at(pins.words, member[0]))  # after the last, mostly the first of the next gate
         if not is_absent(pins, site, clique):
             count = live_count(pins, site)
             if site.tangled and not clique and member != end:
@@ -147,6 +149,8 @@ cdef inline int list_options(Pins* pins, const Site* site, int entry, Option* op
     cdef Batch p, telling, worst = 0
     cdef Py_ssize_t e = 0, i, count = live_count(pins, site)
     cdef Mask mask = GONE
+    if count:
+        prefetch(site_at(pins.words, members_of(pins.words, spans)[0]))
     if 0 <= entry < pins.num_cliques:  # it is pinned for the nodes below, but not for its own members
         mask, pins.masks[entry] = pins.masks[entry], GONE
     while e < count:
