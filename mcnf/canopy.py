@@ -20,13 +20,13 @@ WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
 
 # The *size* of a crown is the effort of whole trees that have its shape.
 _STEMS_A_ROOT = 100
-_WORTH_CROWNS = 3000  # ticks a stem, on whole trees
+_WORTH_CROWNS = 110  # ticks a stem on whole trees, over the square of the balance
 _BALANCE = 3.3  # a crown costs its size, and saves by the root of its size over the stems
 _LEAST_GAIN = 6  # times the crown
 _MOST_A_CROWN = 150
 _LEAST_CROWN = 1.5e6
 _LARGE_CROWN = 1e7
-_SPARSE_CROWN = 180  # ticks a stem; below it few buds share a bundle
+_SPARSE_CROWN = 90  # ticks a stem; below it few buds share a bundle
 _FULL_CROWN = 5000  # ticks a stem; its bundles are then nearly full
 _CROWN_BYTES = 60  # for each tick, at worst
 _RETRACING = 1000  # ticks a bundle
@@ -47,8 +47,8 @@ def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:
     balance = _BALANCE + fanout / 10  # large gates spend more of a crown on trees, and less on keeping buds
     crown = max(balance * math.sqrt(effort * stems), effort / _MOST_A_CROWN, _LEAST_CROWN)
     crown = min(crown, largest_crown(stems, run))
-    pays = effort > max(_WORTH_CROWNS * stems, _LEAST_GAIN * crown) and crown >= _SPARSE_CROWN * stems
-    return crown if pays else 0
+    pays = effort > max(_WORTH_CROWNS * balance**2 * stems, _LEAST_GAIN * crown)
+    return crown if pays and crown >= _SPARSE_CROWN * stems else 0
 
 
 def effort_with_crowns(effort: float, stems: float) -> float:

@@ -14,8 +14,9 @@ from mcnf.stands import Trees, Undergrowth, alike
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _PROBES = 4
 _WELL_FILLED = 24  # buds a bundle
-_LEAST_FILL = 2.5
-_LEAST_EFFORT = 60  # ticks a stem; a smaller crown cannot reach the least fill
+_LEAST_FILL = 1.8
+_LEAST_EFFORT = 40  # ticks a stem; a smaller crown cannot reach the least fill
+_BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
 _EVERY_GATE = 1e-12  # of the top; on stairs the gates are alike, and all of them bud
 
 
@@ -66,7 +67,7 @@ class Planting:
         plain, old = self._plain, self._design
         size = min(size, self._largest)
         known = (old or current).landings if isinstance(current, Descent) else []
-        if landings := known and self._landings_for(known, size, needed):
+        if landings := known and self._landings_for(known, size, needed, target):
             top, bottom = landings[-1], _EVERY_GATE * landings[-1].threshold
         else:
             top = self._top_for(size)
@@ -122,15 +123,17 @@ class Planting:
             plain.add(found)
         return safe
 
-    def _landings_for(self, known: list[Sample], size: float, needed: float) -> list[Sample]:
+    def _landings_for(self, known: list[Sample], size: float, needed: float, target: float) -> list[Sample]:
         """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
-        landings, most = list(known), min(needed / 2.5, 4 * self._largest)
+        landings, most = list(known), min(needed / _BEYOND_LANDING, 4 * self._largest)
         while (below := next_landing(landings, self._forest.fanout)).effort <= most:
             if below.effort * landings[-1].effort > 1.5 * size**2:
                 break
             found = self._trees.probe(below)
             if not 2 * landings[-1].effort < found.effort < most or not found.width:
                 break
+            if found.effort * (1 - target / found.width) < _BEYOND_LANDING * landings[-1].effort:
+                break  # the target takes little of the next step
             if not is_landing(found, self._trees.probe(stride_below(found))):
                 return []
             landings.append(found)
