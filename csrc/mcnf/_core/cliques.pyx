@@ -16,49 +16,55 @@ cdef class Cover:
     cdef Clauses clauses
     cdef Meter meter
     cdef vector[byte] covered  # per clause
+    cdef vector[int] partners  # like the occurrences: the other end of an edge, or else the variable itself
     cdef vector[int] joined    # per variable: how many members of `clique` it has an uncovered edge to
     cdef vector[int] clique
 
-    cdef inline int neighbour(self, int x, int e) noexcept nogil:
-        """The other end of an occurrence of x, if it is an uncovered edge, or -1."""
-        cdef int c = self.clauses.occurrences[e]
-        return -1 if arity(self.clauses, c) != 2 or self.covered[c] else partner(self.clauses, c, x)
+    cdef int load(self) except -1 nogil:
+        cdef int c, e, x
+        self.covered.resize(self.clauses.num_clauses)
+        self.joined.resize(self.clauses.num_vars)
+        self.partners.resize(self.clauses.occurrences.size())
+        for x in range(self.clauses.num_vars):
+            charge(self.meter, degree(self.clauses, x))
+            for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+                c = self.clauses.occurrences[e]
+                self.partners[e] = partner(self.clauses, c, x) if arity(self.clauses, c) == 2 else x
+        return 0
+
+    cdef inline bint is_open(self, int x, int e) noexcept nogil:
+        """Whether an occurrence of x is an uncovered edge."""
+        return self.partners[e] != x and not self.covered[self.clauses.occurrences[e]]
 
     cdef int admit(self, int x) except -1 nogil:
-        cdef int e, y, size = self.clique.size()
+        cdef int e, size = self.clique.size()
         charge(self.meter, degree(self.clauses, x))
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            y = self.neighbour(x, e)
-            if y >= 0 and self.joined[y] == size:
-                self.joined[y] += 1
+            if self.joined[self.partners[e]] == size and self.is_open(x, e):
+                self.joined[self.partners[e]] += 1
         self.clique.push_back(x)
         return 0
 
     cdef int grow(self, int x, int y) except -1 nogil:
         """Extend the edge from x to y greedily. Only x is admitted before and after."""
-        cdef int e, z, size
+        cdef int e
         self.admit(y)
         for e in range(self.clauses.first[y], self.clauses.first[y + 1]):
-            z = self.neighbour(y, e)
-            if z >= 0 and self.joined[z] == <int>self.clique.size():
-                self.admit(z)
-        size = self.clique.size()
+            if self.joined[self.partners[e]] == <int>self.clique.size() and self.is_open(y, e):
+                self.admit(self.partners[e])
         for e in range(self.clauses.first[y], self.clauses.first[y + 1]):
-            z = self.neighbour(y, e)
-            if z >= 0:
-                self.joined[z] = min(self.joined[z], 1)
-        return size
+            self.joined[self.partners[e]] = min(self.joined[self.partners[e]], 1)
+        return self.clique.size()
 
     cdef void cover(self) noexcept nogil:
-        cdef int e, x, y
+        cdef int e, x
         for x in self.clique:
             self.joined[x] = -1
         for x in self.clique:
             if x == self.clique[0]:
                 continue  # it may be a hub in many cliques, and its edges are met from their other ends
             for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-                y = self.neighbour(x, e)
-                if y >= 0 and self.joined[y] < 0:
+                if self.joined[self.partners[e]] < 0 and self.partners[e] != x:
                     self.covered[self.clauses.occurrences[e]] = True
         for x in self.clique:
             self.joined[x] = 0
@@ -68,9 +74,9 @@ cdef class Cover:
         self.clique.clear()
         self.admit(x)
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            y = self.neighbour(x, e)
+            y = self.partners[e]
             # Each edge is tried from its end of higher degree, so a hub's list is read once.
-            if y >= 0 and self.joined[y] and degree(self.clauses, y) + (y < x) <= degree(self.clauses, x):
+            if self.joined[y] and degree(self.clauses, y) + (y < x) <= degree(self.clauses, x):
                 if <size_t>self.grow(x, y) >= MIN_SIZE:
                     self.cover()
                     for member in self.clique:
@@ -78,9 +84,7 @@ cdef class Cover:
                     cliques.end_clause()
                 self.clique.resize(1)
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            y = self.neighbour(x, e)
-            if y >= 0:
-                self.joined[y] = 0
+            self.joined[self.partners[e]] = 0
         return 0
 
 
@@ -92,10 +96,10 @@ def gather_cliques(Clauses clauses, Meter meter):
     cdef int c, x, count = 0
     cover.clauses, cover.meter = clauses, meter
     with nogil:
-        cover.covered.resize(clauses.num_clauses)
-        cover.joined.resize(clauses.num_vars)
         for c in range(clauses.num_clauses):
             count += arity(clauses, c) == 2
+        if count:
+            cover.load()
         for x in range(clauses.num_vars if count else 0):
             if meter.spent < enough:
                 cover.search(x, gates)
