@@ -48,7 +48,7 @@ cdef class Bundles:
         cdef vector[Share] stems
         cdef Share* stem
         cdef Share share
-        cdef int begin, size, parts, part
+        cdef int begin, size
         cdef size_t i
         stems.resize(clauses.num_vars + clauses.num_clauses)
         for share in shares:
@@ -56,9 +56,9 @@ cdef class Bundles:
         self.start.push_back(0)
         for i in range(stems.size()):
             begin, size = self.start.back(), stems[i].next
-            stems[i], parts = Share(begin, self.start.size() - 1), (size + BUNDLE - 1) // BUNDLE
-            for part in range(1, parts + 1):
-                self.start.push_back(begin + <long long>size * part // parts)
+            stems[i] = Share(begin, self.start.size() - 1)
+            while self.start.back() < begin + size:
+                self.start.push_back(min(self.start.back() + BUNDLE, begin + size))
             self.num_stems += size > 0
         for i in range(shares.size()):
             stem, size = &stems[shares[i].bundle], shares[i].next
