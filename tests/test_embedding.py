@@ -15,7 +15,7 @@ from dataclasses import replace
 import networkx as nx
 import pytest
 from distributed import Client, LocalCluster
-from generators import FANO, regular
+from generators import FANO, grid, regular
 
 import mcnf
 
@@ -56,6 +56,14 @@ def test_a_call_in_a_worker_thread_can_be_cancelled(name):
         time.sleep(0.1)
         cancel.set()
         assert future.result(timeout=20).status == "cancelled"
+
+
+@quiet
+def test_no_thread_waits_while_a_refinement_is_paused():
+    threads, formula = threading.active_count(), mcnf.independent_sets(grid(40))
+    counts = [threading.active_count() for _ in mcnf.refine(formula, work_limit=3e7, threads=3)]
+    assert len(counts) > 2
+    assert set(counts) == {threads}
 
 
 @pytest.mark.parametrize("call", [*ENDLESS.values(), lambda **limits: mcnf.sample(FROZEN, 2000, **limits)])

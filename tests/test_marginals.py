@@ -27,10 +27,10 @@ def test_intervals_hold_the_brute_force_values(arguments, method, work_limit):
 def test_one_large_tree_is_shared_among_threads_without_changing_a_bit():
     formula = mcnf.independent_sets(grid(14))
     truth = Fraction(*(mcnf.count(f, epsilon=0).exact for f in (formula.condition({(6, 7): True}), formula)))
-    runs = [mcnf.marginals(formula, [(6, 7)], tolerance=2e-3, method="decay", threads=n) for n in (1, 3)]
+    runs = [mcnf.marginals(formula, [(6, 7)], tolerance=1e-3, method="decay", threads=n) for n in (1, 3)]
     assert runs[0].work > 2e7
     assert len({(run.lower[0], run.upper[0], run.work) for run in runs}) == 1
-    assert runs[0].lower[0] <= truth <= runs[0].upper[0] <= runs[0].lower[0] + 2e-3
+    assert runs[0].lower[0] <= truth <= runs[0].upper[0] <= runs[0].lower[0] + 1e-3
 
 
 def test_a_circuit_takes_over_where_trees_are_slow():
