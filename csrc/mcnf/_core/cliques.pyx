@@ -100,9 +100,9 @@ def gather_cliques(Clauses clauses, Meter meter):
             count += arity(clauses, c) == 2
         if count:
             cover.load()
-        for x in range(clauses.num_vars if count else 0):
-            if meter.spent < enough:
-                cover.search(x, gates)
+            for x in range(clauses.num_vars):
+                if meter.spent < enough:
+                    cover.search(x, gates)
         count = gates.num_clauses
         if count:
             gates.add_all_but(clauses, cover.covered)

@@ -1,5 +1,5 @@
 # The code that grows and sweeps trees is written once, for a `Real`. In most modules that is a double.
-# In the variants of `bundler` it is 8, 16 or 32 floats: one walk through the formula then serves as many sets of pins.
+# In the variants of `bundler` it is 8, 16 or 32 floats: one walk then serves as many sets of pins.
 #
 # A `Batch` is a vector of floats, with a value for each of the next BATCH links of a variable. Without lanes it
 # spans four links. With lanes it is the Real of one link.
