@@ -35,7 +35,7 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
-# The bundler is also built in lanes, once for each instruction set. mcnf._core.simd says which may be imported.
+# The sampler, and the bundler in lanes, are built for each instruction set. mcnf._core.simd says which may run.
 INSTRUCTION_SETS = {"portable": (16, [])}  # the bytes of a vector, and the flags
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     INSTRUCTION_SETS["avx2"] = (32, ["-mavx2"])
@@ -63,6 +63,9 @@ def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = N
 
 modules = translate(sorted(SOURCES.rglob("*.pyx")))
 for name, (vector_bytes, flags) in INSTRUCTION_SETS.items():
+    if flags:
+        shape = [f"-DMCNF_VECTOR_BYTES={vector_bytes}"]
+        modules += translate([SOURCES / "mcnf/_core/glauber.pyx"], f"_{name}", [*flags, *shape])
     for lanes in (8, 16, 32):
         shape = [f"-DMCNF_LANES={lanes}", f"-DMCNF_VECTOR_BYTES={min(vector_bytes, 4 * lanes)}"]
         modules += translate(

@@ -1,32 +1,18 @@
-// What Cython cannot spell: instruction-set variants, vector words and a few builtins.
+// What Cython cannot spell: the best instruction set, and a few builtins.
 #pragma once
 #include <sys/mman.h>
 
 #include <cstdint>
 #include <vector>
 
-// One body, compiled once for each instruction set and chosen at run time.
-#if defined(__x86_64__)
-#define MCNF_TARGET(set) __attribute__((target(set), flatten, noinline))
 static inline int mcnf_best_simd() {
+#if defined(__x86_64__)
   const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
   return avx512 ? 2 : __builtin_cpu_supports("avx2") ? 1 : 0;
-}
 #else
-#define MCNF_TARGET(set)
-static inline int mcnf_best_simd() { return 0; }
+  return 0;
 #endif
-
-template <class Body> MCNF_TARGET("avx2") static void mcnf_avx2(Body body) { body(); }
-template <class Body> MCNF_TARGET("avx512f") static void mcnf_avx512(Body body) { body(); }
-template <class Body> static inline void mcnf_run(int simd, Body body) {
-  simd == 2 ? mcnf_avx512(body) : simd == 1 ? mcnf_avx2(body) : body();
 }
-#define mcnf_dispatch(simd, function, argument) mcnf_run(simd, [&] { function(argument); })
-
-// 512 bits with the operators of an unsigned integer, applied to each 64-bit word.
-typedef uint64_t mcnf_lanes __attribute__((vector_size(64), aligned(8), may_alias));
-#define mcnf_broadcast(word) (mcnf_lanes{} + uint64_t(word))
 
 // Adds a * b to a number of three words.
 struct mcnf_column { unsigned __int128 low; uint64_t high; };

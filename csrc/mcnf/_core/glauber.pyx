@@ -1,6 +1,6 @@
 """Bit-parallel Glauber dynamics: annealed importance sampling, and coupling from the past.
 
-A set bit says that the variable is 0 in that replica.
+A set bit says that the variable is 0 in that replica. setup.py builds this file for each instruction set.
 """
 
 cimport cython
@@ -12,13 +12,9 @@ from mcnf._core.replicas cimport (
     LANES, WORDS, Dice, as_threshold, broadcast, is_any, lanes, seed_dice, toss, words_of,
 )
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.simd cimport simd_level
 from mcnf._core.types cimport popcount, word
 
 import numpy as np
-
-cdef extern from "intrinsics.h" nogil:
-    void dispatch "mcnf_dispatch"(int simd, void (*function)(Sweep*) noexcept nogil, Sweep* argument)
 
 cdef enum:
     PLANES = 64  # of the replicas' counters
@@ -257,9 +253,9 @@ cdef class Batch:
                 s.begin, s.end = s.end, min(s.end + BLOCK, self.num_vars)
                 charge(self.meter, 32 + 8 * (s.end - s.begin) + s.first[s.end] - s.first[s.begin])
                 if bounding:
-                    dispatch(simd_level(), bounding_chain, s)
+                    bounding_chain(s)
                 else:
-                    dispatch(simd_level(), heat_bath, s)
+                    heat_bath(s)
         return 0
 
     cdef object packed(self):

@@ -2,7 +2,7 @@
 
 from mcnf._core.types cimport scramble, word
 
-cdef extern from "intrinsics.h" nogil:
+cdef extern from "replicas.h" nogil:
     ctypedef unsigned long long lanes "mcnf_lanes"
     lanes broadcast "mcnf_broadcast"(word)
 

@@ -16,7 +16,3 @@ def select(name):
 
 def selected():
     return AVAILABLE[level]
-
-
-cdef int simd_level() noexcept nogil:
-    return level
