@@ -12,7 +12,7 @@ from mcnf._core.crown import Column, Crown
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import AnyArray, Floats, Ints, ints
-from mcnf.growth import Grower, unknown_rows
+from mcnf.growth import Grower, cut_for_threads, unknown_rows
 from mcnf.limits import Run
 from mcnf.workshop import BundleJob, Workshop
 
@@ -65,7 +65,7 @@ class Canopy:
         def plant(rows: slice, workshop: Workshop, meter: Meter) -> tuple[Crown, Floats]:
             return workshop.builder.plant(roots[rows], thresholds[rows], budgets[rows], meter, opening=opening)
 
-        forest, self._grower, self._groups = grower.forest, grower, grower.cut_for_threads(expected)
+        forest, self._grower, self._groups = grower.forest, grower, cut_for_threads(expected, grower.run)
         budgets = np.minimum(budgets, grower.run.memory_limit / 8 * budgets / max(budgets.sum(), 1))
         planted = grower.on_threads([partial(plant, rows) for rows in self._groups])
         self._crowns, self.efforts = [crown for crown, _ in planted], np.zeros(len(roots))

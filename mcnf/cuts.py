@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcnf._core.clauses import Clauses, from_csr
-from mcnf._core.connectivity import expansion
+from mcnf._core.connectivity import ball
 from mcnf._core.cutset import choose_cutset
 from mcnf._core.meter import Meter
 from mcnf._core.minfill import MAX_CLIQUE_ARITY
@@ -29,7 +29,7 @@ _LEAST_WIDENING = 3  # less seldom repays the trees that are thrown away
 _REGULAR = 0.2  # the spread of degrees and of arities, over their means
 _HUB_DEGREE = 128
 _BALL = 512  # variables
-_EXPANDING = 0.9  # the neighbours of a ball, over its size; on a plane it is about 0.2
+_EXPANDING = 1.9  # a ball with its neighbours, over its size; on a plane it is about 1.2
 _EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
 
 
@@ -109,7 +109,7 @@ class Cutter:
         if 2 * len(handles) > self._whole.clauses.num_clauses:
             return False
         seeds = rest.used()[:: max(rest.num_vars // 4, 1)][1:].tolist() if self._is_regular else []
-        return not seeds or any(self._run.call(expansion, rest, seed, _BALL) < _EXPANDING for seed in seeds)
+        return not seeds or any(self._run.call(ball, rest, seed, _BALL)[0] < _EXPANDING * _BALL for seed in seeds)
 
     @cached_property
     def _start(self) -> _Start:

@@ -54,10 +54,7 @@ class Grower:
     def cut(self, expected: Floats) -> list[slice]:
         if self._remote:
             return _tapering(expected, min(expected.sum() / _MIN_REMOTE_CHUNK, _REMOTE_CHUNKS))
-        return self.cut_for_threads(expected) if self.run.threads > 1 else _tapering(expected, 1)
-
-    def cut_for_threads(self, expected: Floats) -> list[slice]:
-        return _tapering(expected, min(expected.sum() / _MIN_CHUNK, _CHUNKS_PER_THREAD * self.run.threads))
+        return cut_for_threads(expected, self.run) if self.run.threads > 1 else _tapering(expected, 1)
 
     def spread(self, jobs: Sequence[Job[Output]]) -> Sequence[Output | None]:
         """None stands for a job that an executor did not finish in time."""
@@ -70,6 +67,10 @@ class Grower:
             return job(self._workshops[thread], Meter(self.run.watch))
 
         return self.run.map(work, jobs)
+
+
+def cut_for_threads(expected: Floats, run: Run) -> list[slice]:
+    return _tapering(expected, min(expected.sum() / _MIN_CHUNK, _CHUNKS_PER_THREAD * run.threads))
 
 
 def _tapering(expected: Floats, count: float) -> list[slice]:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from mcnf._core.clauses import Clauses
 from mcnf._core.meter import Stopped
 from mcnf._core.simplify import simplify
+from mcnf.bethe import Bethe
 from mcnf.enclosure import Enclosure, Settled, Span
 from mcnf.exact import exact_count
 from mcnf.hybrid import Hybrid
@@ -61,14 +62,17 @@ class Planner:
         """Ends when only rounding is left."""
         hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
+        bethe = Bethe(core, self._run)
         while True:
-            before, known = known, known.meet(plan.enclosure)
+            before, known = known, known.meet(plan.enclosure).meet(bethe.enclosure)
             if known != before:
                 yield known
             self._run.check()
             factors = plan.factors
             target = max(wanted(known, plan.settled.error), 0) / max(plan.settled.sensitivity(factors.loss), 1e-300)
             target = min(target * (1 - 1e-9), factors.width * 0.999)
+            if bethe.advance(factors, target):
+                continue
             if not factors.is_exhausted:
                 foreseen = min(
                     factors.forecast(target), _HORIZON * factors.horizon, max(_MOMENT, 6 * self._run.work)

@@ -36,9 +36,13 @@ class Peeling:
         self.clauses, self.chances = clauses, chances
         self._gates: tuple[Clauses, int] | None = None
 
-    def forest(self, candidates: Ints, meter: Meter) -> Forest:
+    def gates(self, meter: Meter) -> tuple[Clauses, int]:
         self._gates = self._gates or gather_cliques(self.clauses, meter)
-        return Forest(*self._gates, self.chances, highest_degree_first(self.clauses, candidates, meter), meter)
+        return self._gates
+
+    def forest(self, candidates: Ints, meter: Meter) -> Forest:
+        order = highest_degree_first(self.clauses, candidates, meter)
+        return Forest(*self.gates(meter), self.chances, order, meter)
 
 
 class Core:

@@ -11,9 +11,10 @@ from mcnf._core.crown import Column
 from mcnf._core.priors import accurate_sum
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.canopy import WIDEST_LOSS, Canopy, loss_widths
-from mcnf.curve import Sample
+from mcnf.curve import LEAST_THRESHOLD, Sample
 from mcnf.enclosure import Span
 from mcnf.growth import Grower
+from mcnf.limits import Run
 
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
@@ -28,9 +29,8 @@ def alike(widths: Floats) -> float:
 class Stand(ABC):
     """Rows that each have a width, and the effort and the threshold that they were last grown with."""
 
-    def __init__(self, widths: Floats, efforts: Floats, grower: Grower) -> None:
-        self.widths, self.efforts, self.grower = widths, efforts, grower
-        self.run, self.fanout = grower.run, grower.forest.fanout
+    def __init__(self, widths: Floats, efforts: Floats, run: Run, fanout: float) -> None:
+        self.widths, self.efforts, self.run, self.fanout = widths, efforts, run, fanout
         self.all = np.arange(len(widths))
         self._thresholds = np.full(len(widths), math.inf)
 
@@ -38,13 +38,22 @@ class Stand(ABC):
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
         """Update the rows' widths, and return their efforts."""
 
-    @abstractmethod
     def width_without(self, rows: AnyArray) -> float:
         """The width of the loss if these rows had none."""
+        return float(np.delete(self.widths, rows).sum())
 
-    @abstractmethod
     def conclude(self, threshold: float) -> Sample:
         """Bring the loss up to date after a pass."""
+        return self.sample(self.all, threshold)
+
+    def begin(self, threshold: float = math.inf, budget: float = math.inf) -> Sample:
+        """Make the first pass. At the default threshold it opens nothing."""
+        budgets = np.full(len(self.all), min(budget, self.run.work_left) / max(len(self.all), 1))
+        self.grow(self.all, threshold, 1, budgets)
+        first = self.conclude(threshold)
+        if threshold < math.inf:
+            return first
+        return first._replace(threshold=max(0.1 * first.width / first.effort, LEAST_THRESHOLD))
 
     def sample(self, rows: AnyArray, threshold: float) -> Sample:
         return Sample(threshold, float(self.widths[rows].sum()), max(float(self.efforts[rows].sum()), 1))
@@ -94,10 +103,10 @@ class Trees(Stand):
     """Holds the best bounds so far on each root's loss."""
 
     def __init__(self, grower: Grower) -> None:
-        order = grower.forest.order
+        self.grower, order = grower, grower.forest.order
         self.roots: Ints = np.sort(order) if grower.forest.clauses.num_literals > _CACHED_LITERALS else order
         self._lo, self._hi = np.zeros(len(order)), np.full(len(order), math.inf)
-        super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower)
+        super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower.run, grower.forest.fanout)
 
     @property
     def loss(self) -> Span:
@@ -126,12 +135,6 @@ class Trees(Stand):
         )
         return Sample(aim.threshold, width, max(effort, 1))
 
-    def width_without(self, rows: AnyArray) -> float:
-        return float(np.delete(self.widths, rows).sum())
-
-    def conclude(self, threshold: float) -> Sample:
-        return self.sample(self.all, threshold)
-
 
 class Undergrowth(Stand):
     """The bundles under crowns that are opened down to `top`, and that bud down to `bottom`."""
@@ -143,7 +146,7 @@ class Undergrowth(Stand):
         thresholds = np.full(len(budgets), bottom)
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
         widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
-        super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.grower)
+        super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run, trees.fanout)
         self.rounding = bottom * self.canopy.bundles.rounding
         self.bare_width = self.canopy.width_without(self.all)  # which no bundle can narrow
 

@@ -5,10 +5,13 @@ import math
 import numpy as np
 
 import mcnf
+from mcnf._core.cliques import gather_cliques
 from mcnf._core.crown import Column
+from mcnf._core.fields import Fields
 from mcnf._core.simplify import simplify
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import ints
+from mcnf.bethe import Copses
 from mcnf.canopy import Canopy
 from mcnf.enclosure import Settled, Span
 from mcnf.growth import Grower
@@ -42,6 +45,16 @@ def bundled_losses(formula, threshold, opening=3000, budget=3e5):
     canopy.open(bundles, 1, np.full(len(bundles), budget / 100), np.full(len(bundles), 1e3))
     columns = [rows[:, [Column.LOSS_LO, Column.LOSS_HI]].sum(axis=0) for rows in (before, canopy.results())]
     return [Span(*ends).widened(1e-11) for ends in columns], lanes
+
+
+def bethe_losses(formula, thresholds, tolerance=1e-4):
+    """Bounds on -ln S at each threshold, each from a fresh start."""
+    run, monotone = Run(), formula._monotone
+    fields = run.call(Fields, *run.call(gather_cliques, monotone.clauses), monotone.priors().chances, tolerance)
+    stands = [Copses(fields, run, 1) for _ in thresholds]
+    for stand, threshold in zip(stands, thresholds, strict=True):
+        stand.begin(threshold)
+    return [stand.loss for stand in stands]
 
 
 def tabled_enclosure(formula):

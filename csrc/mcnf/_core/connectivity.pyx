@@ -2,7 +2,7 @@
 
 from libcpp.vector cimport vector
 
-from mcnf._core.clauses cimport Clauses, as_array, degree
+from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte
 
@@ -37,23 +37,27 @@ cdef inline int find(vector[int]& leader, int x) noexcept nogil:
     return x
 
 
-def expansion(Clauses clauses, int seed, size_t size, Meter meter):
-    """The neighbours of the `size` variables that are nearest to a seed, for each of those."""
-    cdef vector[byte] is_found
+def ball(Clauses clauses, int seed, size_t size, Meter meter):
+    """The numbers of variables and of independent cycles in the clauses of the `size` nearest to a seed."""
+    cdef vector[byte] is_found, is_read
     cdef vector[int] found
-    cdef size_t inside = 0
+    cdef size_t inside = 0, joins = 0
     cdef int c, e, f, x
     with nogil:
         is_found.resize(clauses.num_vars)
+        is_read.resize(clauses.num_clauses)
         is_found[seed] = True
         found.push_back(seed)
         while inside < min(found.size(), size):
             x, inside = found[inside], inside + 1
             for e in range(clauses.first[x], clauses.first[x + 1]):
                 c = clauses.occurrences[e]
-                charge(meter, clauses.start[c + 1] - clauses.start[c])
+                if is_read[c]:
+                    continue
+                is_read[c], joins = True, joins + arity(clauses, c) - 1
+                charge(meter, arity(clauses, c))
                 for f in range(clauses.start[c], clauses.start[c + 1]):
                     if not is_found[clauses.members[f]]:
                         is_found[clauses.members[f]] = True
                         found.push_back(clauses.members[f])
-    return <double>(found.size() - inside) / size
+    return found.size(), joins + 1 - found.size()

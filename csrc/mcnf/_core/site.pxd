@@ -49,6 +49,10 @@ cdef inline const Site* site_at(const word* words, Place place) noexcept nogil:
     return <const Site*>(words + place)
 
 
+cdef inline Place place_of(const word* words, const Site* site) noexcept nogil:
+    return <const word*>site - words
+
+
 cdef inline size_t padded(int count) noexcept nogil:
     return <unsigned>(count + 3) & ~3U
 

@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.real cimport Real
 from mcnf._core.recursion cimport Interval, add_child, add_gate, gate_chance, if_present, node_chance
-from mcnf._core.site cimport Place, Site
+from mcnf._core.site cimport Place
 from mcnf._core.types cimport lengthen, word
 
 cdef enum:
@@ -57,13 +57,15 @@ cdef inline int clear(Tile* tile) except -1 nogil:
     return deepen(tile)
 
 
-cdef inline int add_node(Tile* tile, int level, const Site* site, Interval f, Real presence) except -1 nogil:
+cdef inline int add_node(
+    Tile* tile, int level, Place place, double odds, Interval f, Real presence
+) except -1 nogil:
     cdef Level* at = &tile.levels[level]
     if <size_t>at.num_nodes == at.nodes.size():
         lengthen(at.nodes)
     cdef Node* node = &at.nodes[at.num_nodes]
-    node.f, node.presence, node.odds = f, presence, site.odds
-    node.place, node.rows_end = <const word*>site - tile.words, at.num_rows
+    node.f, node.presence, node.odds = f, presence, odds
+    node.place, node.rows_end = place, at.num_rows
     at.num_nodes += 1
     tile.size += 1
     return 0

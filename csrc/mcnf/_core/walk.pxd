@@ -15,7 +15,7 @@ from mcnf._core.pins cimport (
 from mcnf._core.real cimport LANES, Mask, Real, total
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_present
 from mcnf._core.schedule cimport Option, Outlook, Schedule
-from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, site_at, spans_of
+from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, place_of, site_at, spans_of
 from mcnf._core.tile cimport SETTLED, Tile, add_node, add_row, clear, collapse, deepen, sweep
 from mcnf._core.types cimport allot, ticks
 
@@ -274,7 +274,7 @@ cdef inline int visit_child(Walk* walk, Meter meter, Frame* frame, int level, bi
         open_node(walk, frame, &outlook, before, paper)
         return True
     if paper:
-        add_node(&walk.tile, level + 1, site, outlook.f, 1)
+        add_node(&walk.tile, level + 1, place_of(walk.pins.words, site), site.odds, outlook.f, 1)
         undo(&walk.pins, before)
     else:
         frame.gathered = add_child(frame.gathered, q, clique)
@@ -283,7 +283,7 @@ cdef inline int visit_child(Walk* walk, Meter meter, Frame* frame, int level, bi
 
 cdef inline int close_node(Walk* walk, Frame* frame, int level) except -1 nogil:
     undo(&walk.pins, frame.before)
-    add_node(&walk.tile, level, frame.site, frame.f, frame.presence)
+    add_node(&walk.tile, level, place_of(walk.pins.words, frame.site), frame.site.odds, frame.f, frame.presence)
     cdef Frame* parent = frame - (level > 0)
     if level and walk.tile.size - parent.size > walk.tile_size:
         sweep(&walk.tile, level, parent.unswept)

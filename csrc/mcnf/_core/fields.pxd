@@ -1,0 +1,30 @@
+# To *soften* a gate is to replace it by a *field* on each member: a factor of at most 1 on the weight of 0.
+# Gates are softened in the order of their numbers. A variable has a link for each of its gates, and one more.
+#
+# The links' odds define the fields, and any would give true bounds. Those of belief propagation give narrow ones.
+
+cimport cython
+from libcpp.vector cimport vector
+
+from mcnf._core.clauses cimport Clauses
+
+cdef enum:
+    MAX_SOFTENED_ARITY = 10  # the fields of a longer gate are 1
+
+ctypedef struct Link:
+    double odds   # 1/lambda once the earlier gates are softened
+    int gate      # at the last link, the number of gates
+    float belief  # a guess at q without this gate
+
+
+@cython.final
+cdef class Fields:
+    # Threads share it and never change it.
+    cdef readonly Clauses gates
+    cdef readonly int num_cliques  # the gates below this number are cliques
+    cdef readonly double loss      # -ln of the total weight once every gate is softened
+    cdef vector[Link] links        # in its capacity
+
+
+cdef inline Link* links_of(Fields fields, int x) noexcept nogil:
+    return fields.links.data() + fields.gates.first[x] + x
