@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,9 @@ _NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always
 _TICKS_AN_ENTRY = 0.3
 _TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
+_BOUGHS = 256
+_ROOM = 6  # bits of width that are kept back for the boughs' tables, and for those that threads are at
+_BUSHY = 2**13  # variables
 _LEAST_WIDENING = 3  # less seldom repays the trees that are thrown away
 _REGULAR = 0.2  # the spread of degrees and of arities, over their means
 _HUB_DEGREE = 128
@@ -42,6 +45,7 @@ class Cut:
     remainder: Clauses
     order: Ints
     effort: float
+    boughs: int  # the most subtrees that threads may count apart
 
 
 class TooManyCuts(Exception):
@@ -126,16 +130,19 @@ class Cutter:
         hubs = ints(np.flatnonzero(rest.degrees() > _HUB_DEGREE))
         return _Start(peeling, handles, hubs, rest.without(hubs))
 
-    def cut(self, budget: float, max_size: int) -> Cut | None:
+    def cut(self, budget: float, max_size: int, anticipates: bool = False) -> Cut | None:
         """The best cut whose tables cost about the budget, if it is wider than the last.
 
         Raises `TooManyCuts` if it would take more than `max_size` variables, besides those for long clauses.
+        If it `anticipates`, a spare thread begins the forest meanwhile.
         """
         peeling, handles, hubs, rest = self._start
         if len(hubs) > max_size:
             raise TooManyCuts
         for slack in (1, 2):  # the first round may only correct the method's estimate
-            results = self._race(rest, budget, max_size - len(hubs))
+            results = self._race(
+                rest, budget, max_size - len(hubs), [(peeling.anticipate,)] * (anticipates and slack == 1)
+            )
             if not results:
                 break
             method, width, cutset, order = min(results, key=lambda result: result.badness)
@@ -143,10 +150,12 @@ class Cutter:
             if method.effort(width) <= 3 * slack * budget:
                 self.width, remainder = width, rest.without(cutset)
                 kept = order[remainder.degrees()[order] > 0]
-                return Cut(peeling, np.concatenate([handles, hubs, cutset]), remainder, kept, method.effort(width))
+                peeled, effort = np.concatenate([handles, hubs, cutset]), method.effort(width)
+                has_boughs = method.kernel is choose_cutset and len(kept) > _BUSHY and width <= self._widest - _ROOM
+                return Cut(peeling, peeled, remainder, kept, effort, _BOUGHS if has_boughs else 0)
         return None
 
-    def _race(self, clauses: Clauses, budget: float, max_size: int) -> list[_Result]:
+    def _race(self, clauses: Clauses, budget: float, max_size: int, chores: list[tuple[Any, ...]]) -> list[_Result]:
         """Each method at the greatest width that it can afford, if there is one."""
         widths = range(self.width + _LEAST_WIDENING, self._widest + 1)
         racers = [
@@ -154,10 +163,12 @@ class Cutter:
             for method in self._methods
             if (width := max((width for width in widths if method.effort(width) <= budget), default=0))
         ]
-        found = self._run.together(*((method.kernel, clauses, width, max_size) for method, width in racers))
+        found = self._run.together(
+            *((method.kernel, clauses, width, max_size) for method, width in racers), *chores
+        )
         results = [
             _Result(method.corrected(width, reached), width, cutset, order)
-            for (method, width), (cutset, order, reached) in zip(racers, found, strict=True)
+            for (method, width), (cutset, order, reached) in zip(racers, found, strict=False)
             if len(cutset) <= max_size
         ]
         if racers and not results:

@@ -49,7 +49,7 @@ class Hybrid:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
         if self._is_large_and_sparse and target < self._size / 400:
             with self._run.attempt():
-                if cut := self._choose_cut(2 * self._cutting, self._size // 20):
+                if cut := self._choose_cut(2 * self._cutting, self._size // 20, anticipates=True):
                     forest, remainder = self._prepare(cut)
                     return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
@@ -78,11 +78,11 @@ class Hybrid:
         chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, most_states)
         return core.settled(chances).enclose(Span(0, 0))
 
-    def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
+    def _choose_cut(self, budget: float, max_size: int, anticipates: bool = False) -> Cut | None:
         is_first, self._has_tried = not self._has_tried, True
         with suppress(TooManyCuts):
             if not is_first or self._cutter.is_promising():
-                return self._cutter.cut(budget, max_size)
+                return self._cutter.cut(budget, max_size, anticipates)
         self._cut_price *= 16
         return None
 
@@ -106,10 +106,12 @@ class Hybrid:
 
     def _prepare(self, cut: Cut) -> tuple[Forest, Chances]:
         run, peeling = self._run, cut.peeling
+        calls = (
+            (peeling.forest, cut.cutset),
+            (chance_by_tables, cut.remainder, cut.order, peeling.chances, cut.boughs),
+        )
         try:
-            forest, remainder = run.together(
-                (peeling.forest, cut.cutset), (chance_by_tables, cut.remainder, cut.order, peeling.chances)
-            )
+            forest, remainder = [run.call(*call) for call in calls] if cut.boughs else run.together(*calls)
         except Stopped as stop:
             if stop.args[0] != "precision":
                 raise

@@ -9,7 +9,7 @@ import numpy as np
 from mcnf._core.clauses import Clauses, from_csr
 from mcnf._core.cliques import gather_cliques
 from mcnf._core.fold import fold
-from mcnf._core.forest import Forest
+from mcnf._core.forest import Forest, Planter, plant_early
 from mcnf._core.meter import Meter
 from mcnf._core.peel import highest_degree_first
 from mcnf.arrays import Chances, Ints, ints
@@ -35,14 +35,19 @@ class Peeling:
     def __init__(self, clauses: Clauses, chances: Chances) -> None:
         self.clauses, self.chances = clauses, chances
         self._gates: tuple[Clauses, int] | None = None
+        self._planter: Planter | None = None
 
     def gates(self, meter: Meter) -> tuple[Clauses, int]:
         self._gates = self._gates or gather_cliques(self.clauses, meter)
         return self._gates
 
+    def anticipate(self, meter: Meter) -> None:
+        """Do most of the work on the next forest, before its candidates are known. They should be few."""
+        self._planter = plant_early(*self.gates(meter), self.chances, meter)
+
     def forest(self, candidates: Ints, meter: Meter) -> Forest:
-        order = highest_degree_first(self.clauses, candidates, meter)
-        return Forest(*self.gates(meter), self.chances, order, meter)
+        order, planter, self._planter = highest_degree_first(self.clauses, candidates, meter), self._planter, None
+        return planter.finish(order, meter) if planter else Forest(*self.gates(meter), self.chances, order, meter)
 
 
 class Core:

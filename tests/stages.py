@@ -60,5 +60,5 @@ def bethe_losses(formula, thresholds, tolerance=1e-4):
 def tabled_enclosure(formula):
     run, monotone = Run(), formula._monotone
     priors, clauses = monotone.priors(), monotone.clauses
-    chance = run.call(chance_by_tables, clauses, clauses.used(), priors.chances)
+    chance = run.call(chance_by_tables, clauses, clauses.used(), priors.chances, 0)
     return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))

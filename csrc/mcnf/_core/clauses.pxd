@@ -14,7 +14,9 @@ cdef class Clauses:
     cdef vector[int] first        # variable x is in occurrences[first[x]:first[x + 1]]
     cdef vector[int] occurrences  # ascending for each variable
 
+    cdef int reserve(self, Clauses like) except -1 nogil
     cdef int end_clause(self) except -1 nogil
+    cdef int end_sorted_clause(self) except -1 nogil
     cdef int add_all_but(self, Clauses source, const vector[byte]& left_out) except -1 nogil
     cdef int seal(self) except -1 nogil
 

@@ -16,22 +16,30 @@ cdef class Clauses:
         self.num_vars = num_vars
         self.start.push_back(0)
 
+    cdef int reserve(self, Clauses like) except -1 nogil:
+        self.members.reserve(like.members.size())
+        self.start.reserve(like.start.size())
+        return 0
+
     cdef int end_clause(self) except -1 nogil:
         cdef vector[int].iterator begin = self.members.begin() + self.start.back()
         sort(begin, self.members.end())
         self.members.erase(unique(begin, self.members.end()), self.members.end())
+        return self.end_sorted_clause()
+
+    cdef int end_sorted_clause(self) except -1 nogil:
         self.start.push_back(self.members.size())
         self.num_clauses += 1
         return 0
 
     cdef int add_all_but(self, Clauses source, const vector[byte]& left_out) except -1 nogil:
         cdef int c, e
+        self.reserve(source)
         for c in range(source.num_clauses):
             if not left_out[c]:
                 for e in range(source.start[c], source.start[c + 1]):
                     self.members.push_back(source.members[e])
-                self.start.push_back(self.members.size())
-                self.num_clauses += 1
+                self.end_sorted_clause()
         return 0
 
     cdef int seal(self) except -1 nogil:

@@ -5,7 +5,6 @@ holds. A variable in one clause is *private*, and a clause with one is *soft*.
 """
 
 cimport cython
-from libcpp.algorithm cimport sort
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
@@ -201,11 +200,12 @@ cdef class Folder:
 
     cdef int merge_twins(self) except -1 nogil:
         """Variables in the same clauses act as their disjunction."""
-        cdef vector[word] keys
-        cdef word digest
+        cdef vector[word] keys, slots  # a digest of its clauses above a variable + 1, and a hash table of those
+        cdef word key, digest
         cdef int* listed
-        cdef int i, x, twin = 0
-        for x in range(self.clauses.num_vars):
+        cdef size_t slot
+        cdef int i, x
+        for x in range(self.clauses.num_vars if self.clauses.members.size() > 2 * self.clause.size() else 0):
             if self.variable[x].degree:
                 self.fetch_ahead(x)
                 listed, digest = self.live_clauses(x), 0
@@ -214,12 +214,14 @@ cdef class Folder:
                         break
                     digest += scramble(listed[i])
                 else:
-                    keys.push_back(digest << 32 | <word>x)
-        sort(keys.begin(), keys.end())
-        for i in range(<int>keys.size()):
-            x = <int>keys[i]
-            if not (i and keys[i] >> 32 == keys[i - 1] >> 32 and self.absorb_twin(twin, x)):
-                twin = x
+                    keys.push_back(digest << 32 | <word>(x + 1))
+        slots.resize(3 * keys.size() + 1)
+        for key in keys:
+            slot = (key >> 32) * slots.size() >> 32
+            while slots[slot] and slots[slot] >> 32 != key >> 32:
+                slot = (slot + 1) % slots.size()
+            if not (slots[slot] and self.absorb_twin(<int>slots[slot] - 1, <int>key - 1)):
+                slots[slot] = key
         return 0
 
     cdef int absorb_twin(self, int twin, int x) except -1 nogil:
@@ -252,13 +254,14 @@ cdef class Folder:
                 name[x] = core.num_vars
                 self.prior[core.num_vars] = self.prior[x]
                 core.num_vars += 1
+        core.reserve(self.clauses)
         for c in range(self.clauses.num_clauses):
             if self.clause[c].size:
                 for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
                     x = self.clauses.members[e]
                     if self.variable[x].degree or x == self.clause[c].private:
                         core.members.push_back(name[x])
-                core.end_clause()
+                core.end_sorted_clause()
         return core.seal()
 
 

@@ -20,4 +20,4 @@ cdef class Forest:
     cdef vector[word] words         # in its capacity: the sites, and then `members`
     cdef Place* members             # of the gates: as in `clauses`, but by falling degree
     cdef vector[Place] places       # by variable, and last the end of the sites
-    cdef vector[Turn] turn          # by variable: its place in `order`, or the length of `order`
+    cdef vector[Turn] turn          # by variable: its place in `order`, or the number of variables

@@ -50,29 +50,19 @@ cdef class Forest:
     """The tree of a variable in `order` is grown with the variables before it set to 1."""
 
     def __init__(self, Clauses clauses, int num_cliques, priors, order, Meter meter=None):
-        cdef const int[::1] variables = order
-        cdef Planter planter = Planter()
-        cdef int i
-        self.clauses, self.num_cliques, self.priors, self.order = clauses, num_cliques, priors, order
-        planter.forest, planter.clauses, planter.priors = self, clauses, priors
-        meter = Meter() if meter is None else meter
-        with nogil:
-            self.turn.resize(clauses.num_vars, as_turn(variables.shape[0]))
-            for i in range(variables.shape[0]):
-                self.turn[variables[i]] = as_turn(i)
-            planter.members.reserve(clauses.num_vars)
-            planter.gates.reserve(clauses.num_clauses)
-        meter.share(planter.measure, clauses.first)
-        with nogil:
-            planter.make_room()
-        reaches, fanouts, far_flung, edges = zip(*meter.share(planter.sum_up, clauses.start))
-        meter.share(planter.lay_sites, clauses.first)
-        self.reach, self.fanout = max(reaches), sum(fanouts) / max(clauses.num_clauses, 1)
-        self.num_stems = clauses.num_clauses - sum(edges) + min(sum(edges), clauses.num_vars)
-        self.is_scattered = self.places.back() > CACHED_WORDS and 2 * sum(far_flung) > clauses.num_clauses
+        cdef Planter planter = Planter(self, clauses, num_cliques, priors)
+        planter.take_order(order)
+        planter.build(Meter() if meter is None else meter)
 
     def __reduce__(self):
         return Forest, (self.clauses, self.num_cliques, self.priors, self.order)
+
+
+def plant_early(Clauses clauses, int num_cliques, priors, Meter meter):
+    """All of a forest that does not depend on its order."""
+    cdef Planter planter = Planter(Forest.__new__(Forest), clauses, num_cliques, priors)
+    planter.build(meter)
+    return planter
 
 
 @cython.final
@@ -84,6 +74,57 @@ cdef class Planter:
     cdef const double[:, ::1] priors
     cdef vector[Member] members  # in its capacity, by variable
     cdef vector[Gate] gates      # in its capacity
+    cdef vector[byte] is_stale   # by variable, once an order has come late
+
+    def __init__(self, Forest forest, Clauses clauses, int num_cliques, priors):
+        forest.clauses, forest.num_cliques, forest.priors = clauses, num_cliques, priors
+        self.forest, self.clauses, self.priors = forest, clauses, priors
+        with nogil:
+            forest.turn.resize(clauses.num_vars, as_turn(clauses.num_vars))
+            self.members.reserve(clauses.num_vars)
+            self.gates.reserve(clauses.num_clauses)
+
+    cdef take_order(self, order):
+        cdef const int[::1] variables = order
+        cdef int i
+        self.forest.order = order
+        with nogil:
+            for i in range(variables.shape[0]):
+                self.forest.turn[variables[i]] = as_turn(i)
+
+    cdef build(self, Meter meter):
+        cdef Forest forest = self.forest
+        cdef Clauses clauses = self.clauses
+        meter.share(self.measure, clauses.first)
+        with nogil:
+            self.make_room()
+        reaches, fanouts, far_flung, edges = zip(*meter.share(self.sum_up, clauses.start))
+        meter.share(self.lay_sites, clauses.first)
+        forest.reach, forest.fanout = max(reaches), sum(fanouts) / max(clauses.num_clauses, 1)
+        forest.num_stems = clauses.num_clauses - sum(edges) + min(sum(edges), clauses.num_vars)
+        forest.is_scattered = forest.places.back() > CACHED_WORDS and 2 * sum(far_flung) > clauses.num_clauses
+
+    def finish(self, order, Meter meter):
+        """The forest, for an order that has come after it was built. Only the sites near the order change."""
+        cdef const int[::1] variables = order
+        cdef int c, e, i
+        self.take_order(order)
+        with nogil:
+            self.is_stale.resize(self.clauses.num_vars)
+            for i in range(variables.shape[0]):
+                for e in range(self.clauses.first[variables[i]], self.clauses.first[variables[i] + 1]):
+                    c = self.clauses.occurrences[e]
+                    if self.gates.data()[c].turn == as_turn(self.clauses.num_vars):
+                        self.retire(c)
+                        charge(meter, 4 * arity(self.clauses, c))
+        meter.share(self.lay_sites, self.clauses.first)
+        return self.forest
+
+    cdef inline void retire(self, int c) noexcept nogil:
+        cdef int e
+        self.gates.data()[c].turn = self.retirement(c)
+        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+            self.is_stale[self.clauses.members[e]] = True
 
     cdef inline double odds(self, int x) noexcept nogil:
         cdef const Chance* prior = <const Chance*>&self.priors[x, 0]
@@ -186,8 +227,9 @@ cdef class Planter:
         with nogil:
             seen.resize(SLOTS)
             for x in range(begin, end):
-                self.lay_site(x, keys, seen.data())
-                charge(meter, 8 + 8 * degree(self.clauses, x))
+                if self.is_stale.empty() or self.is_stale[x]:
+                    self.lay_site(x, keys, seen.data())
+                    charge(meter, 8 + 8 * degree(self.clauses, x))
 
     cdef inline int list_gates(self, int x, int* gates, vector[word]& keys) except -1 nogil:
         cdef const int* own = self.clauses.occurrences.data() + self.clauses.first[x]

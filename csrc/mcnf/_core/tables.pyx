@@ -26,6 +26,7 @@ cpdef enum:
 
 cdef enum:
     AHEAD = 2
+    LEAST_BOUGH = 256  # nodes
 
 # Within these, what underflows is too small to matter. See docs/rigour.md.
 cdef double LEAST_YES = 2.0**-32
@@ -40,21 +41,38 @@ ctypedef struct Table:
 
 
 @cython.final
+cdef class Bough:
+    """A subtree that is eliminated beforehand, on any thread."""
+
+    cdef int begin, end
+    cdef Wide scale              # what its table is divided by
+    cdef vector[double] entries
+    cdef vector[int] scope
+
+
+@cython.final
 cdef class Eliminator:
     cdef Clauses clauses
     cdef Outline outline
+    cdef const double[:, ::1] priors
+    cdef const int* node_of      # by variable
     cdef Meter meter
-    cdef vector[int] node_of     # by variable
     cdef vector[Table] tables    # a stack, of the subtrees whose parents are still to come
     cdef vector[double] entries  # theirs, in its capacity as far as `top`
     cdef size_t top
     cdef vector[int] scopes      # theirs
     cdef vector[int] scope       # of the node at hand
-    cdef vector[int] bit_of      # by node: its place in `scope`, or -1
+    cdef vector[signed char] bit_of  # by node: its place in `scope`, or -1
     cdef vector[int] own         # the clauses whose lowest member is the node at hand
     cdef vector[size_t] masks    # theirs, within `scope`
     cdef vector[Source] sources  # its children's tables
     cdef Scratch scratch
+
+    def __init__(self, Elimination elimination, Meter meter):
+        self.clauses, self.outline, self.priors = elimination.clauses, elimination.outline, elimination.priors
+        self.node_of, self.meter = elimination.node_of.data(), meter
+        self.bit_of.assign(self.outline.variable.size(), -1)
+        prepare(&self.scratch)
 
     cdef inline int admit(self, int node) except -1 nogil:
         if self.bit_of[node] < 0:
@@ -185,46 +203,108 @@ cdef class Eliminator:
         for e in range(first[variable[AHEAD]], first[variable[AHEAD] + 1]):
             prefetch(&self.clauses.members[self.clauses.start[self.clauses.occurrences[e]]])
 
-    cdef int run(self, const double[:, ::1] priors, bint failing, Wide* result) except -1 nogil:
-        """The chance that every clause holds, or that one fails."""
+    cdef int run(self, int begin, int end, bint failing, Wide* result) except -1 nogil:
+        """Take some nodes into the chance that every clause holds, or that one fails."""
         cdef const Chance* prior
-        cdef double value, failure = 0
+        cdef double scale
         cdef int v
-        result[0] = certain().yes
-        self.bit_of.assign(self.outline.variable.size(), -1)
-        for v in range(<int>self.outline.variable.size()):
-            if v + 4 * AHEAD < <int>self.outline.variable.size():
+        for v in range(begin, end):
+            if v + 4 * AHEAD < end:
                 self.fetch_ahead(&self.outline.variable[v])
-                prefetch(&priors[self.outline.variable[v + AHEAD], 0])
-            prior = <const Chance*>&priors[self.outline.variable[v], 0]
+                prefetch(&self.priors[self.outline.variable[v + AHEAD], 0])
+            prior = <const Chance*>&self.priors[self.outline.variable[v], 0]
             if narrow(prior.yes) < LEAST_YES:
                 with gil:
                     raise Stopped("precision")
-            result[0] = times(result[0], widen(self.eliminate(v, narrow(prior.no), narrow(prior.yes), failing)))
+            scale = self.eliminate(v, narrow(prior.no), narrow(prior.yes), failing)
+            result[0] = times(result[0], widen(scale))
             if self.scope.empty():
-                value = self.entries.data()[self.top - 1]
-                self.tables.pop_back()
-                self.top = self.end_of(self.tables.size())
-                failure += (1 - failure) * value
-                result[0] = widen(failure) if failing else times(result[0], widen(value))
+                self.end_component(failing, result)
+        return 0
+
+    cdef void end_component(self, bint failing, Wide* result) noexcept nogil:
+        cdef double value = self.entries.data()[self.top - 1], failure = narrow(result[0])
+        self.tables.pop_back()
+        self.top = self.end_of(self.tables.size())
+        result[0] = widen(failure + (1 - failure) * value) if failing else times(result[0], widen(value))
+
+    cdef int graft(self, Bough bough) except -1 nogil:
+        """Put a bough's table on the stack, unless it was a whole component."""
+        if bough.scope.size():
+            self.make_room(self.top + bough.entries.size())
+            memmove(self.entries.data() + self.top, bough.entries.data(), bough.entries.size() * sizeof(double))
+            self.tables.push_back(Table(bough.end - 1, bough.scope.size(), self.top, self.scopes.size()))
+            self.scopes.insert(self.scopes.end(), bough.scope.begin(), bough.scope.end())
+            self.top += bough.entries.size()
         return 0
 
 
-def chance_by_tables(Clauses clauses, const int[::1] order, const double[:, ::1] priors, Meter meter):
+@cython.final
+cdef class Elimination:
+    """What the threads share."""
+
+    cdef Clauses clauses
+    cdef Outline outline
+    cdef const double[:, ::1] priors
+    cdef vector[int] node_of
+
+    def __init__(self, Clauses clauses, const int[::1] order, priors, Meter meter):
+        cdef int v
+        self.clauses, self.outline, self.priors = clauses, Outline(clauses, order, meter), priors
+        with nogil:
+            self.node_of.resize(clauses.num_vars)
+            for v in range(order.shape[0]):
+                self.node_of[self.outline.variable[v]] = v
+
+    cdef list boughs(self, int most):
+        """The largest subtrees of at most a sixteenth of the nodes, if they have a `most`-th. In their order."""
+        cdef int size, total = self.outline.size.size(), end = total
+        cdef Bough bough
+        boughs = []
+        while end and most:
+            size = self.outline.size[end - 1]
+            if max(total // most, LEAST_BOUGH) <= size <= total // 16:
+                bough = Bough()
+                bough.begin, bough.end, bough.scale = end - size, end, certain().yes
+                boughs.append(bough)
+            end -= size if size <= total // 16 else 1
+        return boughs[::-1]
+
+    def eliminate(self, Bough bough, Meter meter):
+        cdef Eliminator eliminator = Eliminator(self, meter)
+        with nogil:
+            eliminator.run(bough.begin, bough.end, False, &bough.scale)
+            if eliminator.tables.size():
+                bough.scope = eliminator.scope
+                bough.entries.assign(
+                    eliminator.entries.data() + eliminator.tables[0].entries, eliminator.entries.data() + eliminator.top
+                )
+
+    cdef Wide chance(self, list boughs, bint failing, Meter meter):
+        cdef Eliminator eliminator = Eliminator(self, meter)
+        cdef Wide result = certain().no if failing else certain().yes
+        cdef Bough bough
+        cdef int begin = 0
+        for bough in boughs:
+            with nogil:
+                eliminator.run(begin, bough.begin, failing, &result)
+                eliminator.graft(bough)
+            result, begin = times(result, bough.scale), bough.end
+        with nogil:
+            eliminator.run(begin, self.outline.size.size(), failing, &result)
+        return result
+
+
+def chance_by_tables(Clauses clauses, const int[::1] order, priors, int most_boughs, Meter meter):
     """One row: the chance that the formula holds. `order` is as for an `Outline`; no clause may be a unit."""
-    cdef Eliminator eliminator = Eliminator()
+    cdef Elimination elimination = Elimination(clauses, order, priors, meter)
     cdef Chance chance
-    cdef int v
-    eliminator.clauses, eliminator.outline, eliminator.meter = clauses, Outline(clauses, order, meter), meter
-    with nogil:
-        prepare(&eliminator.scratch)
-        eliminator.node_of.resize(clauses.num_vars)
-        for v in range(order.shape[0]):
-            eliminator.node_of[eliminator.outline.variable[v]] = v
-        eliminator.run(priors, False, &chance.yes)
-        chance.no = widen(max(1 - narrow(chance.yes), 0))
-        if narrow(chance.no) < 0.5 and order.shape[0]:
-            eliminator.run(priors, True, &chance.no)
+    boughs = elimination.boughs(most_boughs)
+    meter.together([(elimination.eliminate, bough) for bough in boughs], [1 / 8.0] * len(boughs))
+    chance.yes = elimination.chance(boughs, False, meter)
+    chance.no = widen(max(1 - narrow(chance.yes), 0))
+    if narrow(chance.no) < 0.5 and order.shape[0]:
+        chance.no = elimination.chance([], True, meter)
     if narrow(chance.no) < LEAST_FAILURE and order.shape[0]:
         raise Stopped("precision")
     return np.array([[chance.yes.mantissa, chance.yes.scale, chance.no.mantissa, chance.no.scale]])
