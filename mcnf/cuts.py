@@ -29,7 +29,8 @@ _BOUGHS = 256
 _ROOM = 6  # bits of width that are kept back for the boughs' tables, and for those that threads are at
 _BUSHY = 2**13  # variables
 _LEAST_WIDENING = 3  # less seldom repays the trees that are thrown away
-_REGULAR = 0.2  # the spread of degrees and of arities, over their means
+_REGULAR = 0.2  # a spread
+_HUBLESS = 0.5
 _HUB_DEGREE = 128
 _BALL = 512  # variables
 _EXPANDING = 1.9  # a ball with its neighbours, over its size; on a plane it is about 1.2
@@ -97,23 +98,25 @@ class Cutter:
 
     @cached_property
     def _methods(self) -> list[_Method]:
-        size, styles = len(self._whole.clauses.used()), range(NUM_STYLES if self._is_regular else 0)
+        size, styles = len(self._whole.clauses.used()), range(NUM_STYLES if self._spread < _REGULAR else 0)
         strips = [_Method(partial(cut_into_strips, style), 0.6 * size, 0) for style in styles]
         return [_Method(choose_cutset, 16 * size, 2), *strips]
 
     @cached_property
-    def _is_regular(self) -> bool:
+    def _spread(self) -> float:
+        """That of the degrees or of the arities, over their mean."""
         clauses = self._whole.clauses
         counts = clauses.degrees()[clauses.used()], np.diff(clauses.csr()[0])
-        return all(len(each) and each.std() < _REGULAR * each.mean() for each in counts)
+        return max(float(each.std() / each.mean()) if len(each) else math.inf for each in counts)
 
     def is_promising(self) -> bool:
-        """Not on a regular expander, nor if most clauses are long: trees would be left with nearly all of it."""
+        """Not on an expander without hubs, nor if most clauses are long: trees would keep nearly all of it."""
         _, handles, _, rest = self._start
         if 2 * len(handles) > self._whole.clauses.num_clauses:
             return False
-        seeds = rest.used()[:: max(rest.num_vars // 4, 1)][1:].tolist() if self._is_regular else []
-        return not seeds or any(self._run.call(ball, rest, seed, _BALL)[0] < _EXPANDING * _BALL for seed in seeds)
+        seeds = rest.used()[:: max(rest.num_vars // 4, 1)][1:].tolist() if self._spread < _HUBLESS else []
+        least = _EXPANDING * (1 + 2 * self._spread) * _BALL
+        return not seeds or any(self._run.call(ball, rest, seed, _BALL)[0] < least for seed in seeds)
 
     @cached_property
     def _start(self) -> _Start:

@@ -42,7 +42,7 @@ class Hybrid:
         self._is_large_and_sparse = literals > _LARGE and neighbours < _SPARSE
         self._all_roots = self._size // 2
         self._has_tried = False
-        self._cut_price = 3 * self._cutting
+        self._cut_price = 2 * self._cutting
         self._circuit_price = 1_000_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
 
     def first_plan(self, target: float) -> Plan:
