@@ -50,3 +50,9 @@ cdef inline int pop_up_to(Buckets* queue, size_t most) noexcept nogil:
 
 cdef inline int pop(Buckets* queue) noexcept nogil:
     return pop_up_to(queue, queue.by_key.size())
+
+
+cdef inline int upcoming(const Buckets* queue, size_t distance) noexcept nogil:
+    """A guess at a later item, just after one was popped."""
+    cdef const Bucket* bucket = &queue.by_key[queue.lowest]
+    return bucket.entries[min(bucket.head + distance, bucket.entries.size() - 1)].item

@@ -7,10 +7,10 @@ are left in them. Peeling a variable deletes its clauses, inside regions too, an
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.buckets cimport Buckets, pop, pop_up_to, push, withdraw
+from mcnf._core.buckets cimport Buckets, pop, pop_up_to, push, upcoming, withdraw
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, scramble, word
+from mcnf._core.types cimport byte, prefetch, scramble, word
 
 cdef int MAX_KEY = 255
 cdef int WINDOW = 8192  # variables
@@ -112,17 +112,21 @@ cdef class Cutter:
         """Append a variable's neighbours to the borders. Returns the most that one of its regions has."""
         cdef const Region* part
         cdef int e, i, y, latest = -1, largest = 1
+        cdef size_t end
         self.stamp += 1
+        cdef unsigned stamp = self.stamp
         self.variables[x].mark = self.stamp
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             part = &self.regions[self.owners[e]]
             if part.size and self.owners[e] != latest:
                 latest, largest = self.owners[e], max(largest, part.size)
+                end = self.borders.size()
+                self.borders.resize(end + part.size)
                 for i in range(part.size):
-                    y = self.borders[part.border + i]
-                    if self.variables[y].mark != self.stamp:
-                        self.variables[y].mark = self.stamp
-                        self.borders.push_back(y)
+                    y = self.borders[end] = self.borders[part.border + i]
+                    end += self.variables[y].mark != stamp
+                    self.variables[y].mark = stamp
+                self.borders.resize(end)
         return largest - 1
 
     cdef int eliminate(self, int x) except -2 nogil:
@@ -180,12 +184,27 @@ cdef class Cutter:
             region.signature = sign(border, region.size)
         return 0
 
+    cdef inline void fetch_ahead(self) noexcept nogil:
+        """What the next few variables will read, each one step of indirection behind the one before."""
+        cdef const int* first = self.clauses.first.data()
+        cdef int e, x = upcoming(&self.narrow, 7)
+        prefetch(first + x)
+        prefetch(&self.narrow.versions[x])
+        prefetch(&self.owners[first[upcoming(&self.narrow, 5)]])
+        x = upcoming(&self.narrow, 3)
+        for e in range(first[x], first[x + 1]):
+            prefetch(&self.regions[self.owners[e]])
+        x = upcoming(&self.narrow, 1)
+        for e in range(first[x], first[x + 1]):
+            prefetch(self.borders.data() + self.regions[self.owners[e]].border)
+
     cdef int eliminate_up_to(self, size_t most) except -1 nogil:
         cdef int x, width
         while True:
             x = pop_up_to(&self.narrow, most)
             if x < 0:
                 return 0
+            self.fetch_ahead()
             width = self.eliminate(x)
             if width >= 0:
                 self.order.push_back(x)
