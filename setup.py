@@ -13,7 +13,6 @@ SHARED = sorted(str(path) for suffix in ("pxd", "h") for path in SOURCES.rglob(f
 
 # Fused multiply-adds would make the SIMD variants disagree in the last bit.
 FLAGS = [
-    "-std=c++17",
     "-ffp-contract=off",
     "-fno-trapping-math",
     "-fno-wrapv",
@@ -26,6 +25,7 @@ SANITIZERS = [f"-fsanitize={CHECKED}", "-fno-sanitize-recover=all"] if CHECKED e
 FLAGS += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else ["-O3", "-g0", ALWAYS_INLINE]
 
 BUILD = "build/checked" if CHECKED else "build/release"
+RUNTIME = "mcnf._core.runtime"  # Cython's support code, which would else be compiled into every module
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": bool(CHECKED),
@@ -36,40 +36,44 @@ DIRECTIVES = {
 }
 
 # The sampler, and the bundler in lanes, are built for each instruction set. mcnf._core.simd says which may run.
-INSTRUCTION_SETS = {"portable": (16, [])}  # the bytes of a vector, and the flags
+INSTRUCTION_SETS = {"": (16, [])}  # by suffix: the bytes of a vector, and the flags
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
-    INSTRUCTION_SETS["avx2"] = (32, ["-mavx2"])
-    INSTRUCTION_SETS["avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
+    INSTRUCTION_SETS["_avx2"] = (32, ["-mavx2"])
+    INSTRUCTION_SETS["_avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
 
 
-def translate(sources: list[Path], suffix: str = "", flags: list[str] | None = None) -> list[Extension]:
-    extensions = [
-        Extension(
-            ".".join(source.relative_to(SOURCES).with_suffix("").parts) + suffix,
-            [str(source)],
-            depends=[str(source), *SHARED],
-            include_dirs=[str(SOURCES)],
-            language="c++",
-        )
-        for source in sources
-    ]
-    extensions = cythonize(
-        extensions, build_dir=f"{BUILD}/cython{suffix}", include_path=[str(SOURCES)], compiler_directives=DIRECTIVES
+def extension(source: Path, suffix: str = "") -> Extension:
+    name = ".".join(source.relative_to(SOURCES).with_suffix("").parts) + suffix
+    return Extension(
+        name, [str(source)], depends=[str(source), *SHARED], include_dirs=[str(SOURCES)], language="c++"
     )
-    for extension in extensions:  # only now, since cythonize pools the flags that one source is given
-        extension.extra_compile_args, extension.extra_link_args = FLAGS + SANITIZERS + (flags or []), SANITIZERS
+
+
+def translate(extensions: list[Extension], folder: str, flags: list[str]) -> list[Extension]:
+    extensions = cythonize(
+        extensions,
+        build_dir=f"{BUILD}/{folder}",
+        include_path=[str(SOURCES)],
+        compiler_directives=DIRECTIVES,
+        shared_utility_qualified_name=RUNTIME,
+    )
+    for each in extensions:  # only now, since cythonize pools the flags that one source is given
+        standard = ["-std=c++17"] if each.language == "c++" else []
+        each.extra_compile_args, each.extra_link_args = standard + FLAGS + SANITIZERS + flags, SANITIZERS
     return extensions
 
 
-modules = translate(sorted(SOURCES.rglob("*.pyx")))
-for name, (vector_bytes, flags) in INSTRUCTION_SETS.items():
-    if flags:
-        shape = [f"-DMCNF_VECTOR_BYTES={vector_bytes}"]
-        modules += translate([SOURCES / "mcnf/_core/glauber.pyx"], f"_{name}", [*flags, *shape])
+def variant(module: str, suffix: str, flags: list[str]) -> list[Extension]:
+    return translate([extension(SOURCES / f"mcnf/_core/{module}.pyx", suffix)], module + suffix, flags)
+
+
+plain = [extension(source) for source in sorted(SOURCES.rglob("*.pyx"))]
+modules = translate([Extension(RUNTIME, []), *plain], "cython", [])
+for suffix, (vector_bytes, flags) in INSTRUCTION_SETS.items():
+    if suffix:
+        modules += variant("glauber", suffix, [*flags, f"-DMCNF_VECTOR_BYTES={vector_bytes}"])
     for lanes in (8, 16, 32):
         shape = [f"-DMCNF_LANES={lanes}", f"-DMCNF_VECTOR_BYTES={min(vector_bytes, 4 * lanes)}"]
-        modules += translate(
-            [SOURCES / "mcnf/_core/bundler.pyx"], f"_{name}_{lanes}", [*flags, *shape, "-fno-tree-vectorize"]
-        )
+        modules += variant("bundler", f"_{lanes}{suffix}", [*flags, *shape, "-fno-tree-vectorize"])
 
 setup(ext_modules=modules, options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}})

@@ -5,6 +5,17 @@
 #include <cstdint>
 #include <vector>
 
+#ifndef MCNF_VECTOR_BYTES
+#define MCNF_VECTOR_BYTES 16
+#endif
+
+// Returns a value that is made of several vectors, each of which is `value` for its own i.
+#define MCNF_EACH_PART(Type, value)                                                           \
+  Type result;                                                                                \
+  _Pragma("GCC unroll 8") for (size_t i = 0; i < sizeof result.part / MCNF_VECTOR_BYTES; i++) \
+    result.part[i] = value;                                                                   \
+  return result
+
 static inline int mcnf_best_simd() {
 #if defined(__x86_64__)
   const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");

@@ -1,19 +1,16 @@
 // The numbers that trees are grown in. See real.pxd.
 #pragma once
+#include "intrinsics.h"
 
 #ifdef MCNF_LANES
 #define MCNF_BATCH 1
 #else
 #define MCNF_LANES 1
 #define MCNF_BATCH 4
-#define MCNF_VECTOR_BYTES 16
 #endif
 
 #define MCNF_PARTS (4 * MCNF_LANES * MCNF_BATCH / MCNF_VECTOR_BYTES)
-#define MCNF_EACH(value)                                                               \
-  mcnf_batch result;                                                                   \
-  _Pragma("GCC unroll 8") for (int i = 0; i < MCNF_PARTS; i++) result.part[i] = value; \
-  return result
+#define MCNF_EACH(value) MCNF_EACH_PART(mcnf_batch, value)
 #define MCNF_OPERATOR(op) \
   friend mcnf_batch operator op(const mcnf_batch &a, const mcnf_batch &b) { MCNF_EACH(a.part[i] op b.part[i]); }
 

@@ -1,18 +1,11 @@
 // 512 bits with the operators of an unsigned integer, applied to each 64-bit word. See replicas.pxd.
 #pragma once
-#include <cstdint>
+#include "intrinsics.h"
 
-#ifndef MCNF_VECTOR_BYTES
-#define MCNF_VECTOR_BYTES 16
-#endif
-
-#define MCNF_EACH_PART(value)                                                                      \
-  mcnf_lanes result;                                                                               \
-  _Pragma("GCC unroll 4") for (int i = 0; i < 64 / MCNF_VECTOR_BYTES; i++) result.part[i] = value; \
-  return result
-#define MCNF_WORDWISE(op)                                                                               \
-  mcnf_lanes operator op(const mcnf_lanes &other) const { MCNF_EACH_PART(part[i] op other.part[i]); } \
-  mcnf_lanes operator op(uint64_t word) const { MCNF_EACH_PART(part[i] op word); }
+#define MCNF_EACH_WORD(value) MCNF_EACH_PART(mcnf_lanes, value)
+#define MCNF_WORDWISE(op)                                                                             \
+  mcnf_lanes operator op(const mcnf_lanes &other) const { MCNF_EACH_WORD(part[i] op other.part[i]); } \
+  mcnf_lanes operator op(uint64_t word) const { MCNF_EACH_WORD(part[i] op word); }
 
 namespace {
 // In parts of the register's width, because GCC moves a wider vector through memory, a word at a time.
@@ -21,8 +14,8 @@ struct __attribute__((may_alias)) mcnf_lanes {
   Part part[64 / MCNF_VECTOR_BYTES];
 
   MCNF_WORDWISE(+) MCNF_WORDWISE(&) MCNF_WORDWISE(|) MCNF_WORDWISE(^) MCNF_WORDWISE(<<) MCNF_WORDWISE(>>)
-  mcnf_lanes operator~() const { MCNF_EACH_PART(~part[i]); }
+  mcnf_lanes operator~() const { MCNF_EACH_WORD(~part[i]); }
 };
 }  // namespace
 
-static inline mcnf_lanes mcnf_broadcast(uint64_t word) { MCNF_EACH_PART(mcnf_lanes::Part{} + word); }
+static inline mcnf_lanes mcnf_broadcast(uint64_t word) { MCNF_EACH_WORD(mcnf_lanes::Part{} + word); }

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mcnf._core import simd
 from mcnf._core.clauses import Clauses, from_csr
 from mcnf._core.connectivity import components
-from mcnf._core.glauber import REPLICAS
+from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Meter, Stopped
 from mcnf._core.priors import heights
 from mcnf._core.simplify import simplify
@@ -28,7 +29,6 @@ from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, Run, check_integer, check_number
 from mcnf.plans import Core
 from mcnf.progress import reporter
-from mcnf.sampling import chains_for
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -138,7 +138,7 @@ class _Annealer:
         name = np.zeros(clauses.num_vars, np.intc)
         name[used[order]] = np.arange(len(used))
         start, members = clauses.csr()
-        self._chains = chains_for(from_csr(start, name[members], len(used)), height[order])
+        self._chains: Chains = simd.load("glauber").Chains(from_csr(start, name[members], len(used)), height[order])
         self._log_all_ones = -float(height.sum())
         self._typical_height = (
             max(float(np.median(height)), float(height.max()) * 2.0**-30, 1e-200) if len(used) else 0

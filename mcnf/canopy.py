@@ -82,7 +82,7 @@ class Canopy:
         chosen, efforts = ints(chosen), np.zeros(len(chosen))
         suited = self.bundles.lanes(chosen, scale, expected) if self._fits_lanes else np.ones(len(chosen), int)
         jobs, groups = [], []
-        for lanes in (32, 16, 8, 1):
+        for lanes in np.flatnonzero(np.bincount(suited))[::-1].tolist():
             rows = np.flatnonzero(suited == lanes)
             for part in self._grower.cut(expected[rows] + _RETRACING):
                 groups.append(rows[part])

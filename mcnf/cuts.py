@@ -13,10 +13,10 @@ import numpy as np
 from mcnf._core.clauses import Clauses, from_csr
 from mcnf._core.connectivity import ball
 from mcnf._core.cutset import choose_cutset
+from mcnf._core.eliminator import MAX_WIDTH
 from mcnf._core.meter import Meter
 from mcnf._core.minfill import MAX_CLIQUE_ARITY
 from mcnf._core.strips import NUM_STYLES, cut_into_strips
-from mcnf._core.tables import MAX_WIDTH
 from mcnf.arrays import Ints, ints, offsets
 from mcnf.limits import Run
 from mcnf.plans import Peeling

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import itertools
 import math
 from collections.abc import Iterable
@@ -11,12 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcnf._core import simd
-from mcnf._core.clauses import Clauses
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
 from mcnf._core.simplify import simplify
-from mcnf.arrays import Bools, Floats
+from mcnf.arrays import Bools
 from mcnf.errors import FormulaError, SamplingError
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, Run, check_integer
@@ -26,12 +24,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _SLAB = 2**14  # variables unpacked at a time
-
-
-def chains_for(clauses: Clauses, height: Floats) -> Chains:
-    suffix = "" if simd.selected() == "portable" else f"_{simd.selected()}"
-    chains: Chains = importlib.import_module(f"mcnf._core.glauber{suffix}").Chains(clauses, height)
-    return chains
 
 
 def sample(
@@ -78,7 +70,7 @@ def sample(
 
     try:
         with reporter(run) as show:
-            chains = chains_for(run.call(simplify, monotone.clauses), height)
+            chains: Chains = simd.load("glauber").Chains(run.call(simplify, monotone.clauses), height)
             run.map(draw, range(batches))
     except Stopped as stop:
         advice = ": the chains did not all coalesce. exact=False gives approximate samples" if exact else ""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -35,8 +35,8 @@ class Workshop:
 
     def bundler(self, lanes: int) -> Bundler:
         if lanes not in self._bundlers:
-            module = "mcnf._core.bundler" + (f"_{simd.selected()}_{lanes}" if lanes > 1 else "")
-            self._bundlers[lanes] = importlib.import_module(module).Bundler(self.forest)
+            module = simd.load(f"bundler_{lanes}") if lanes > 1 else import_module("mcnf._core.bundler")
+            self._bundlers[lanes] = module.Bundler(self.forest)
         return self._bundlers[lanes]
 
 

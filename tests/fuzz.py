@@ -3,14 +3,16 @@
 import io
 import sys
 import warnings
+from contextlib import suppress
 
 import atheris
 from oracles import assert_encloses
 
 with atheris.instrument_imports(include=["mcnf"]):
-    from stages import bundled_losses, log_chance, tabled_enclosure
+    from stages import bethe_losses, bundled_losses, log_chance, tabled_enclosure
 
     import mcnf
+    from mcnf._core.meter import Stopped
     from mcnf.formats import FORMATS
     from mcnf.problems import PROBLEMS
 
@@ -44,6 +46,8 @@ def count_anything(choice, data):
     if clauses and min(map(len, map(set, clauses))) > 1:
         truth, ((_, loss), _) = log_chance(formula), bundled_losses(formula, 1e-9, 10.0 ** (choice % 7), 3e4)
         assert loss.lo - 1e-9 <= -truth <= loss.hi + 1e-9
+        with suppress(Stopped):  # weights beyond its range
+            assert all(each.lo - 1e-9 <= -truth <= each.hi + 1e-9 for each in bethe_losses(formula, [1e-3, 1e-12]))
         if choice % 2 == 0 and len(set().union(*clauses)) <= 16:
             holds = tabled_enclosure(formula).log_holds
             assert holds.lo - 1e-9 <= truth <= holds.hi + 1e-9

@@ -57,8 +57,8 @@ def bethe_losses(formula, thresholds, tolerance=1e-4):
     return [stand.loss for stand in stands]
 
 
-def tabled_enclosure(formula):
-    run, monotone = Run(), formula._monotone
+def tabled_enclosure(formula, order=None, boughs=0, threads=None):
+    run, monotone = Run(threads=threads), formula._monotone
     priors, clauses = monotone.priors(), monotone.clauses
-    chance = run.call(chance_by_tables, clauses, clauses.used(), priors.chances, 0)
+    chance = run.call(chance_by_tables, clauses, clauses.used() if order is None else order, priors.chances, boughs)
     return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))

@@ -12,6 +12,7 @@ from oracles import brute_count
 from stages import bethe_losses, log_chance
 
 import mcnf
+from mcnf import bethe
 
 THRESHOLDS = [math.inf, 1e-4, 1e-7, 1e-30]
 
@@ -59,13 +60,14 @@ def test_without_cycles_next_to_nothing_is_left(problem, seed):
 
 
 @pytest.mark.parametrize(("arity", "degree", "width"), [(2, 3, 1.5), (3, 6, 300)])
-def test_a_large_random_formula_needs_little_work(arity, degree, width):
-    """Trees alone need three to nine times the work allowed here."""
+def test_a_large_random_formula_needs_little_work(arity, degree, width, monkeypatch):
     formula, epsilon = mcnf.Formula(regular(12_000, arity, degree)), math.expm1(width / 2)
     one, three = (mcnf.count(formula, epsilon=epsilon, threads=n) for n in (1, 3))
-    assert one.work < 3e7
     assert (one.log_lower, one.log_upper, one.work) == (three.log_lower, three.log_upper, three.work)
-    assert one.log_lower < mcnf.estimate(formula, epsilon=1).log_estimate < one.log_upper
+    monkeypatch.setattr(bethe, "_LEAST_LITERALS", math.inf)
+    by_trees = mcnf.count(formula, epsilon=epsilon)
+    assert one.work < by_trees.work / 3
+    assert max(one.log_lower, by_trees.log_lower) <= min(one.log_upper, by_trees.log_upper)
 
 
 def test_weights_beyond_its_range_leave_the_job_to_trees():

@@ -1,6 +1,7 @@
 """Stages that the planner reaches only on large jobs, run directly on formulas with known answers."""
 
 import math
+import random
 from fractions import Fraction
 from functools import partial
 
@@ -15,6 +16,8 @@ from mcnf._core.cutset import choose_cutset
 from mcnf._core.meter import Stopped
 from mcnf._core.strips import NUM_STYLES, cut_into_strips
 from mcnf.cuts import Cutter
+from mcnf.decay import Factors
+from mcnf.limits import Run
 
 
 def weighted(seed):
@@ -117,3 +120,35 @@ def test_buds_of_different_links_share_a_bundle(arity, degree):
     (wide, narrow), _ = bundled_losses(formula, 1e-11, opening=1e5, budget=1e8)
     assert narrow.lo <= -log_chance(formula) <= narrow.hi
     assert narrow.width < wide.width / 10
+
+
+@pytest.mark.parametrize("parts", [1, 25])
+def test_tables_by_subtrees_agree_with_the_exact_count(parts, monkeypatch):
+    rng, size = random.Random(parts), 10_000 // parts
+    edges = [((n, x), (n, rng.randrange(x // 2, x))) for n in range(parts) for x in range(1, size)]
+    edges += [((n, rng.randrange(size)), (n, rng.randrange(size))) for n in range(parts) for _ in range(15)]
+    formula = mcnf.independent_sets([(x, y) for x, y in edges if x != y], weights=Fraction(2, 3))
+    cutset, order, _ = Run().call(choose_cutset, formula._monotone.clauses, 20, 0)
+    assert not len(cutset)
+    tasks, spread = [], Run.map
+    monkeypatch.setattr(
+        Run, "map", lambda run, function, each: tasks.append(len(each)) or spread(run, function, each)
+    )
+    one, three = (tabled_enclosure(formula, order, 256, threads).log_holds for threads in (1, 3))
+    assert one == three
+    assert min(tasks) > 8
+    assert one.lo <= log_chance(formula) + 1e-10 <= one.hi + 2e-10
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_forest_that_was_begun_early_grows_the_same_trees(seed):
+    core, run = prepared(weighted(seed))
+
+    def grown():
+        forest = run.call(core.whole.forest, core.clauses.used()[seed % 5 :: 5].copy())
+        trees = Factors(forest, run, 1e-7, 1e6)
+        return trees.loss, trees.horizon
+
+    usual = grown()
+    run.call(core.whole.anticipate)
+    assert grown() == usual

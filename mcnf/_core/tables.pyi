@@ -2,6 +2,4 @@ from mcnf._core.clauses import Clauses
 from mcnf._core.meter import Meter
 from mcnf.arrays import Chances, Ints
 
-MAX_WIDTH: int
-
 def chance_by_tables(clauses: Clauses, order: Ints, priors: Chances, most_boughs: int, meter: Meter) -> Chances: ...

@@ -14,13 +14,14 @@ from mcnf._core.real cimport (
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
 from mcnf._core.schedule cimport Option, Outlook
-from mcnf._core.site cimport (
-    FEW_LINKS, FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of,
-)
+from mcnf._core.site cimport FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of
 from mcnf._core.types cimport prefetch
 
 cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
+
+cdef enum:
+    PART = 8  # links; with more, a product of floats above 1 - FORCING could underflow
 
 
 cdef inline double ceiling_of(const Site* site) noexcept nogil:
@@ -65,11 +66,11 @@ cdef inline Interval floor_of(
 
     If `pinning`, their gates are boosted on the way.
     """
-    cdef Py_ssize_t e = FEW_LINKS
+    cdef Py_ssize_t e = PART
     cdef Real part, f = unforced(pins, site, 0, min(e, count), present, pinning), lowest = f
     while e < count:  # a part is too short to underflow, so 0 means a forcing gate
-        part = unforced(pins, site, e, min(e + FEW_LINKS, count), present, pinning)
-        f, lowest, e = f * part, least(lowest, part), e + FEW_LINKS
+        part = unforced(pins, site, e, min(e + PART, count), present, pinning)
+        f, lowest, e = f * part, least(lowest, part), e + PART
     cdef double rounding = (count + 2) * (UP - 1) / 2 * (1 + site.odds)
     return Interval(
         f / (f + (site.odds + rounding)), if_less(0 if site.clear_cut else -1, lowest, ceiling_of(site), 0)

@@ -1,5 +1,7 @@
 """The instruction set that vector kernels use. Every choice gives the same bits."""
 
+from importlib import import_module
+
 cdef extern from "intrinsics.h":
     int mcnf_best_simd()
 
@@ -14,5 +16,6 @@ def select(name):
     level = AVAILABLE.index(name)
 
 
-def selected():
-    return AVAILABLE[level]
+def load(name):
+    """The selected build of a module of this package."""
+    return import_module(f"mcnf._core.{name}_{AVAILABLE[level]}" if level else f"mcnf._core.{name}")

@@ -1,0 +1,212 @@
+"""Eliminates the nodes of an outline one after another, on a stack of dense tables."""
+
+cimport cython
+from libc.string cimport memmove
+from libcpp.algorithm cimport sort
+
+from mcnf._core.blocks cimport BLOCK, Block, fill_block, prepare
+from mcnf._core.meter cimport charge
+from mcnf._core.types cimport allot, prefetch
+from mcnf._core.wide cimport Chance, narrow, times, widen
+
+from mcnf._core.meter import Stopped
+
+cpdef enum:
+    MAX_WIDTH = 27
+
+cdef enum:
+    AHEAD = 2
+
+cdef double LEAST_YES = 2.0**-32  # above it, what underflows is too small to matter. See docs/rigour.md.
+
+
+@cython.final
+cdef class Eliminator:
+    def __init__(self, Clauses clauses, Outline outline, node_of, priors, Meter meter):
+        self.clauses, self.outline, self.node_of, self.priors, self.meter = clauses, outline, node_of, priors, meter
+        self.bit_of.assign(outline.variable.size(), -1)
+        prepare(&self.scratch)
+
+    cdef int run(self, int begin, int end, bint failing, Wide* result) except -1 nogil:
+        """Take some nodes into the chance that every clause holds, or that one fails."""
+        cdef const Chance* prior
+        cdef double scale
+        cdef int v
+        for v in range(begin, end):
+            if v + 4 * AHEAD < end:
+                fetch_ahead(self, &self.outline.variable[v])
+                prefetch(&self.priors[self.outline.variable[v + AHEAD], 0])
+            prior = <const Chance*>&self.priors[self.outline.variable[v], 0]
+            if narrow(prior.yes) < LEAST_YES:
+                with gil:
+                    raise Stopped("precision")
+            scale = eliminate(self, v, narrow(prior.no), narrow(prior.yes), failing)
+            result[0] = times(result[0], widen(scale))
+            if self.scope.empty():
+                end_component(self, failing, result)
+        return 0
+
+    cdef int saw_off(self, Bough* bough) except -1 nogil:
+        """Eliminate a bough and keep its table, unless it is a whole component."""
+        self.run(bough.begin, bough.end, False, &bough.scale)
+        if self.tables.size():
+            bough.scope = self.scope
+            bough.entries.assign(self.entries.data() + self.tables[0].entries, self.entries.data() + self.top)
+        return 0
+
+    cdef int graft(self, Bough* bough) except -1 nogil:
+        """Put a bough's table on the stack."""
+        cdef size_t size = bough.entries.size()
+        if size:
+            make_room(self, self.top + size)
+            memmove(self.entries.data() + self.top, bough.entries.data(), size * sizeof(double))
+            self.tables.push_back(Table(bough.end - 1, bough.scope.size(), self.top, self.scopes.size()))
+            self.scopes.insert(self.scopes.end(), bough.scope.begin(), bough.scope.end())
+            self.top += size
+        return 0
+
+
+cdef inline int admit(Eliminator self, int node) except -1 nogil:
+    if self.bit_of[node] < 0:
+        self.bit_of[node] = 0
+        self.scope.push_back(node)
+    return 0
+
+
+cdef int find_scope(Eliminator self, int v, size_t first_child) except -1 nogil:
+    cdef const int* members = self.clauses.members.data()
+    cdef const int* start = self.clauses.start.data()
+    cdef int x = self.outline.variable[v], c, e, f, lowest
+    cdef size_t i
+    self.scope.clear()
+    self.own.clear()
+    self.bit_of[v] = 63  # outside every mask's range
+    for i in range(first_child, self.tables.size()):
+        for f in range(1, self.tables[i].width):
+            admit(self, self.scopes[self.tables[i].scope + f])
+    for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
+        c, lowest = self.clauses.occurrences[e], v
+        for f in range(start[c], start[c + 1]):
+            lowest = min(lowest, self.node_of[members[f]])
+        if lowest == v:
+            self.own.push_back(c)
+            for f in range(start[c], start[c + 1]):
+                admit(self, self.node_of[members[f]])
+    sort(self.scope.begin(), self.scope.end())
+    return 0
+
+
+cdef int find_masks(Eliminator self, size_t first_child) except -1 nogil:
+    cdef size_t i, mask
+    cdef int c, e
+    self.masks.clear()
+    self.sources.clear()
+    for i in range(self.scope.size()):
+        self.bit_of[self.scope[i]] = i
+    for i in range(first_child, self.tables.size()):
+        mask = 0
+        for e in range(1, self.tables[i].width):
+            mask |= 1ULL << self.bit_of[self.scopes[self.tables[i].scope + e]]
+        self.sources.push_back(Source(self.entries.data() + self.tables[i].entries, mask))
+    for c in self.own:
+        mask = 0
+        for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
+            mask |= 1ULL << self.bit_of[self.node_of[self.clauses.members[e]]]
+        self.masks.push_back(mask)
+    for e in self.scope:
+        self.bit_of[e] = -1
+    return 0
+
+
+cdef int make_room(Eliminator self, size_t size) except -1 nogil:
+    cdef vector[double] larger
+    cdef size_t held = self.entries.capacity()
+    if size > held:
+        self.meter.claim(8.0 * (size + size // 2))
+        allot(larger, size + size // 2)
+        if self.top:
+            memmove(larger.data(), self.entries.data(), self.top * sizeof(double))
+        self.entries.swap(larger)
+        self.meter.claim(-8.0 * held)
+    return 0
+
+
+cdef inline size_t end_of(Eliminator self, size_t count) noexcept nogil:
+    """Where the entries of the first few tables end."""
+    return self.tables[count - 1].entries + (1ULL << self.tables[count - 1].width) if count else 0
+
+
+cdef int fill(
+    Eliminator self, size_t start, size_t first_child, double no, double yes, bint failing
+) except -1 nogil:
+    cdef size_t size = 1ULL << self.scope.size()
+    cdef double[2] neutral
+    find_masks(self, first_child)
+    if self.sources.empty():
+        neutral[0] = neutral[1] = not failing
+        self.sources.push_back(Source(&neutral[0], 0))
+    cdef Block block = Block(
+        NULL, 0, (min(size, <size_t>BLOCK) + 3) // 4, self.sources.data(), self.sources.size(),
+        self.masks.data(), self.masks.size(), no, yes,
+    )
+    while block.begin < size:
+        charge(self.meter, 32 + block.count * (1 + block.num_sources) // 2 + block.num_clauses)
+        block.target = self.entries.data() + start + block.begin
+        if failing:
+            fill_block(&block, &self.scratch, True)
+        else:
+            fill_block(&block, &self.scratch, False)
+        block.begin += BLOCK
+    return 0
+
+
+cdef double eliminate(Eliminator self, int v, double no, double yes, bint failing) except -1 nogil:
+    """Replace the tables of a node's children by its own, and return what that is divided by."""
+    cdef size_t i, first_child = self.tables.size()
+    cdef double scale = no
+    while first_child and self.tables[first_child - 1].node > v - self.outline.size[v]:
+        first_child -= 1
+        scale *= self.entries.data()[end_of(self, first_child + 1) - 2]
+    scale = 1 if failing else scale + yes
+    find_scope(self, v, first_child)
+    if self.scope.size() > MAX_WIDTH:
+        with gil:
+            raise Stopped("memory_limit")
+    cdef size_t size = 1ULL << self.scope.size(), room = max(size, <size_t>4)
+    cdef Table table = Table(v, self.scope.size(), self.top, self.scopes.size())
+    cdef size_t bottom = end_of(self, first_child)
+    if first_child < self.tables.size():
+        table.scope = self.tables[first_child].scope
+        if bottom + room <= self.tables[first_child].entries:
+            table.entries = bottom
+    make_room(self, table.entries + room)
+    fill(self, table.entries, first_child, no / scale, yes / scale, failing)
+    # Along a chain, tables take turns in two places, and so need not be moved.
+    if first_child + 1 < self.tables.size() and table.entries != bottom:
+        memmove(self.entries.data() + bottom, self.entries.data() + table.entries, size * sizeof(double))
+        table.entries = bottom
+    self.tables.resize(first_child)
+    self.tables.push_back(table)
+    self.scopes.resize(table.scope)
+    for i in range(self.scope.size()):
+        self.scopes.push_back(self.scope[i])
+    self.top = table.entries + size
+    return scale
+
+
+cdef inline void fetch_ahead(Eliminator self, const int* variable) noexcept nogil:
+    cdef const int* first = self.clauses.first.data()
+    cdef int e
+    prefetch(first + variable[4 * AHEAD])
+    prefetch(&self.clauses.occurrences[first[variable[3 * AHEAD]]])
+    for e in range(first[variable[2 * AHEAD]], first[variable[2 * AHEAD] + 1]):
+        prefetch(&self.clauses.start[self.clauses.occurrences[e]])
+    for e in range(first[variable[AHEAD]], first[variable[AHEAD] + 1]):
+        prefetch(&self.clauses.members[self.clauses.start[self.clauses.occurrences[e]]])
+
+
+cdef void end_component(Eliminator self, bint failing, Wide* result) noexcept nogil:
+    cdef double value = self.entries.data()[self.top - 1], failure = narrow(result[0])
+    self.tables.pop_back()
+    self.top = end_of(self, self.tables.size())
+    result[0] = widen(failure + (1 - failure) * value) if failing else times(result[0], widen(value))
