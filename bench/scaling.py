@@ -23,7 +23,7 @@ read = time.perf_counter()
 for bounds in mcnf.refine(formula, method="decay", time_limit=None):
     if bounds.log_upper - bounds.log_lower <= 0.1 * formula.num_vars:
         break
-peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM")) / 1024
+peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM")) * 1024e-6
 width = (bounds.log_upper - bounds.log_lower) / formula.num_vars
 total = time.perf_counter() - start
 print(f"read {read - start:.2f} s, width {width:.3f} a variable after {total:.2f} s, {peak:.0f} MB")

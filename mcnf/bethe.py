@@ -58,7 +58,7 @@ class Copses(Stand):
     @property
     def loss(self) -> Span:
         fields = self._fields
-        rounding = _ROUNDING * (fields.gates.num_literals + fields.gates.num_vars)
+        rounding = fields.error + _ROUNDING * (fields.gates.num_literals + fields.gates.num_vars)
 
         def total(terms: Floats, sign: int) -> float:
             size = abs(fields.loss) + float(np.abs(terms).sum())

@@ -6,6 +6,7 @@ class Fields:
     gates: Clauses
     num_cliques: int
     loss: float
+    error: float
     def __init__(
         self, gates: Clauses, num_cliques: int, priors: Chances, tolerance: float, meter: Meter
     ) -> None: ...

@@ -157,7 +157,7 @@ cdef class Forester:
         cdef size_t i
         for i in range(self.trees.size()):
             tree, link = &self.trees[i], self.shoots[i].links
-            tree.field = link[0].odds / link[1].odds
+            tree.field = <double>link[0].odds / link[1].odds
             tree.coupling = tree.field * tree.field if tree.gate < self.tile.num_cliques else (1 - tree.field) / 3
             tree.coupling /= 200 * threshold
 

@@ -12,7 +12,7 @@ cdef enum:
     MAX_SOFTENED_ARITY = 10  # the fields of a longer gate are 1
 
 ctypedef struct Link:
-    double odds   # 1/lambda once the earlier gates are softened
+    float odds    # 1/lambda once the earlier gates are softened
     int gate      # at the last link, the number of gates
     float belief  # a guess at q without this gate
 
@@ -23,6 +23,7 @@ cdef class Fields:
     cdef readonly Clauses gates
     cdef readonly int num_cliques  # the gates below this number are cliques
     cdef readonly double loss      # -ln of the total weight once every gate is softened
+    cdef readonly double error     # how much ln S can change as the priors' odds become floats
     cdef vector[Link] links        # in its capacity
 
 

@@ -1,7 +1,7 @@
 """Finds the fields that stand in for the gates, by belief propagation."""
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 
 from mcnf._core.clauses cimport arity, degree
 from mcnf._core.meter cimport Meter, charge
@@ -11,7 +11,8 @@ from mcnf._core.wide cimport Chance, Wide, certain, logarithm, narrow, over, tim
 from mcnf._core.meter import Stopped
 
 cdef extern from *:
-    const double MOST_ODDS "0x1p100"  # of a prior, either way
+    const double MOST_PRIOR_ODDS "0x1p100"  # either way
+    const double MOST_ODDS "0x1p120"
     const double LEAST_FIELD "0x1p-20"
     const double LEAST_BELIEF "0x1p-20"
 
@@ -29,7 +30,7 @@ cdef class Fields:
         self.gates, self.num_cliques = gates, num_cliques
         propagator.fields, propagator.gates, propagator.meter = self, gates, meter
         with nogil:
-            meter.claim(sizeof(Link) * (gates.members.size() + gates.num_vars) + 8.0 * gates.num_clauses)
+            meter.claim(sizeof(Link) * (gates.members.size() + gates.num_vars) + 4.0 * gates.num_clauses)
             allot(self.links, gates.members.size() + gates.num_vars)
             propagator.load(priors)
             for _ in range(MOST_SWEEPS):
@@ -43,7 +44,7 @@ cdef class Propagator:
     cdef Fields fields
     cdef Clauses gates
     cdef Meter meter
-    cdef vector[double] masses  # of a clause, the product of its members' beliefs; of a clique, their sum as ratios
+    cdef vector[float] masses  # of a clause, the product of its members' beliefs; of a clique, their sum as ratios
 
     cdef int load(self, const double[:, ::1] priors) except -1 nogil:
         cdef const Chance* prior
@@ -58,9 +59,10 @@ cdef class Propagator:
         for x in range(self.gates.num_vars):
             prior, link = <const Chance*>&priors[x, 0], links_of(self.fields, x)
             odds = narrow(over(prior.yes, prior.no))
-            if not 1 / MOST_ODDS < odds < MOST_ODDS:
+            if not 1 / MOST_PRIOR_ODDS < odds < MOST_PRIOR_ODDS:
                 with gil:
                     raise Stopped("precision")
+            self.fields.error += 1.001 * fabs(<float>odds / odds - 1)
             for e in range(self.gates.first[x], self.gates.first[x + 1]):
                 link[0] = Link(odds, self.gates.occurrences[e], 0)
                 self.believe(link, self.masses[link.gate], 0.7 / (1 + odds))
@@ -113,16 +115,15 @@ cdef class Propagator:
         """Take the fields into the odds, and find the total weight that is left."""
         cdef Wide weight = certain().yes
         cdef Link* links
-        cdef double odds
+        cdef double before, after
         cdef int e, x
         for x in range(self.gates.num_vars):
             links = links_of(self.fields, x)
-            odds = links.odds
             for e in range(degree(self.gates, x)):
                 self.fetch_mass(self.gates.first[x] + e)
-                odds = min(odds / self.field(links + e, self.others(links + e)), MOST_ODDS * MOST_ODDS)
-                links[e + 1].odds = odds
-            weight = times(weight, widen((1 + 1 / odds) / (1 + 1 / links.odds)))
+                links[e + 1].odds = min(links[e].odds / self.field(links + e, self.others(links + e)), MOST_ODDS)
+            before, after = links.odds, links[degree(self.gates, x)].odds
+            weight = times(weight, widen((1 + 1 / after) / (1 + 1 / before)))
             charge(self.meter, 2 + degree(self.gates, x))
         self.fields.loss = -logarithm(weight)
         return 0
