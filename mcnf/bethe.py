@@ -23,7 +23,7 @@ from mcnf.enclosure import Enclosure, Span
 from mcnf.growth import cut_for_threads
 from mcnf.limits import Run
 from mcnf.monotone import LOG_ERROR
-from mcnf.pacing import carry_on, room_after
+from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
 from mcnf.stands import Stand
@@ -154,8 +154,7 @@ def _is_tree_like(gates: Clauses, run: Run) -> bool:
 
 
 def _is_at_floor(current: Pass) -> bool:
-    """The scout's trees have run into each other."""
+    """The scout's trees have run into each other, or only rounding is left."""
     latest = current.scouted
-    return any(
-        s.threshold > 100 * latest.threshold and s.width < _FLAT * latest.width for s in current.curve.samples
-    )
+    earlier = [sample.width for sample in current.curve.samples if sample.threshold > 100 * latest.threshold]
+    return is_idle(latest) or min(earlier, default=math.inf) < _FLAT * latest.width

@@ -134,7 +134,8 @@ def _edge_tuples(graph: Hypergraph, kept: AnyArray) -> tuple[Hashable, ...]:
     names = np.fromiter(graph.labels, object, len(graph.labels))
     tuples = np.empty(len(kept), object)
     for rows, matrix in _by_size(graph.start, graph.members):
-        tuples[rows] = np.fromiter(map(tuple, names[matrix].tolist()), object, len(rows))
+        edges = zip(*names[matrix.T].tolist(), strict=True) if matrix.size else [()] * len(rows)
+        tuples[rows] = np.fromiter(edges, object, len(rows))
     return tuple(tuples[kept].tolist())
 
 

@@ -20,6 +20,7 @@ from mcnf.formats.text import Source, Table, words
 from mcnf.formula import Formula, assemble, show_mask
 from mcnf.weights import Exact
 
+_PLACES = 64  # decimal
 _BATCH = 2**16  # clauses written at a time
 
 
@@ -85,9 +86,9 @@ def _pieces(formula: Formula) -> Iterator[str]:
 
 def _exactly(weight: Exact) -> str:
     """As a decimal if one is exact, since more counters read those."""
-    value = Fraction(weight)
-    for places in (0, 1, 2, 4, 8, 16, 32, 64):
-        if 10**places % value.denominator == 0:
-            digits = in_full(value * 10**places).rjust(places + 1, "0")
-            return f"{digits[:-places]}.{digits[-places:].rstrip('0')}" if places else digits
-    return in_full(value)
+    numerator, denominator = weight.as_integer_ratio()
+    factor, rest = divmod(10**_PLACES, denominator)
+    if rest:
+        return in_full(Fraction(weight))
+    digits = in_full(numerator * factor).rjust(_PLACES + 1, "0")
+    return f"{digits[:-_PLACES]}.{digits[-_PLACES:]}".rstrip("0").rstrip(".")
