@@ -29,6 +29,7 @@ _LARGE_CROWN = 1e7
 _SPARSE_CROWN = 90  # ticks a stem; below it few buds share a bundle
 _FULL_CROWN = 5000  # ticks a stem; its bundles are then nearly full
 _CROWN_BYTES = 60  # for each tick, at worst
+_BUD_BYTES = 200
 _RETRACING = 1000  # ticks a bundle
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
 
@@ -66,7 +67,8 @@ class Canopy:
             return workshop.builder.plant(roots[rows], thresholds[rows], budgets[rows], meter, opening=opening)
 
         forest, self._grower, self._groups = grower.forest, grower, cut_for_threads(expected, grower.run)
-        budgets = np.minimum(budgets, grower.run.memory_limit / 8 * budgets / max(budgets.sum(), 1))
+        most = grower.run.memory_limit * max(forest.fanout / _BUD_BYTES, 1 / 8)  # each bud takes a survey
+        budgets = np.minimum(budgets, most * budgets / max(budgets.sum(), 1))
         planted = grower.on_threads([partial(plant, rows) for rows in self._groups])
         self._crowns, self.efforts = [crown for crown, _ in planted], np.zeros(len(roots))
         for rows, (_, efforts) in zip(self._groups, planted, strict=True):

@@ -13,10 +13,12 @@ from mcnf.stands import Trees, Undergrowth, alike
 
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _PROBES = 4
+_LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
 _WELL_FILLED = 24  # buds a bundle
 _LEAST_FILL = 1.8
 _LEAST_EFFORT = 30  # ticks a stem, besides 3 for each of the fanout; a smaller crown cannot reach the least fill
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
+_BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
 _EVERY_GATE = 1e-12  # of the top; on stairs the gates are alike, and all of them bud
 
 
@@ -68,7 +70,7 @@ class Planting:
         size = min(size, self._largest)
         least = (_LEAST_EFFORT + 3 * self._forest.fanout) * self.stems(current)
         known = (old or current).landings if isinstance(current, Descent) else []
-        if landings := known and self._landings_for(known, size, least, needed, target):
+        if landings := known and self._landings_for(known, size, needed, target):
             top, bottom = landings[-1], _EVERY_GATE * landings[-1].threshold
         else:
             top = self._top_for(size)
@@ -79,7 +81,7 @@ class Planting:
                 return None
             further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
             bottom = min(bottom if landings else further, old.bottom / 100)
-        elif top.effort < least:
+        elif top.effort < least or len(landings or ()) == _BARE_LANDINGS:
             self._least_needed = 2 * needed
             return None
         return Design(max(size, top.effort), top, max(min(bottom, top.threshold / 10), LEAST_THRESHOLD), landings)
@@ -124,21 +126,19 @@ class Planting:
             plain.add(found)
         return safe
 
-    def _landings_for(
-        self, known: list[Sample], size: float, least: float, needed: float, target: float
-    ) -> list[Sample]:
+    def _landings_for(self, known: list[Sample], size: float, needed: float, target: float) -> list[Sample]:
         """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
         landings, most = list(known), min(needed / _BEYOND_LANDING, 4 * self._largest)
-        while (below := next_landing(landings, self._forest.fanout)).effort <= most:
+        while (below := next_landing(landings, self._trees)).effort <= most:
             if below.effort * landings[-1].effort > 1.5 * size**2:
                 break
-            found = self._trees.probe(below)
+            found = self._trees.probe(below, _LIGHT_PROBE)
             if not 2 * landings[-1].effort < found.effort < most or not found.width:
                 break
             beyond = found.effort * (1 - target / found.width) / landings[-1].effort  # the next step's part
-            if beyond < _BEYOND_LANDING and landings[-1].effort > least:
+            if beyond < _BEYOND_LANDING and len(landings) > _BARE_LANDINGS:
                 break
-            if not is_landing(found, self._trees.probe(stride_below(found))):
+            if not is_landing(found, self._trees.probe(stride_below(found), _LIGHT_PROBE)):
                 return []
             landings.append(found)
         return landings

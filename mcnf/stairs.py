@@ -13,13 +13,13 @@ import numpy as np
 
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
-from mcnf.stands import Stand
+from mcnf.stands import Stand, Undergrowth
 
 LEAST_FANOUT = 8  # with less, steps are too low to matter
 _TALL = 24  # a step's growth of effort times its fall in width
 _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
 _MOST_STRIDES = 5
-_FURTHEST = 12  # how far below the threshold of a step its landing is sought
+_FURTHEST = 12  # below the threshold of a step; bundles differ in their stakes, so their landings are short
 _WAVE = 4  # times the effort so far
 _LEAST_WAVE = 2e6  # ticks
 _MARGIN = 0.05  # of the width that is to go
@@ -33,12 +33,14 @@ def _kept(landings: Sequence[Sample]) -> float:
     return min(max(landings[-1].width / max(landings[-2].width, 1e-300), 1e-6), 0.5)
 
 
-def next_landing(landings: Sequence[Sample], fanout: float) -> Sample:
+def next_landing(landings: Sequence[Sample], stand: Stand) -> Sample:
     """A forecast from the last two. The step itself lies where its gain, the width over its effort, is enough."""
-    above, landing = landings[-2:]
+    (above, landing), fanout = landings[-2:], stand.fanout
     growth = max(landing.effort / above.effort, fanout / 2)
     kept = _kept(landings)
-    threshold = landing.width / landing.effort / fanout / min(0.8 * math.sqrt(growth / kept), _FURTHEST)
+    depth = 0.8 * math.sqrt(growth / kept)  # the middle of the landing
+    threshold = landing.width / landing.effort / fanout
+    threshold /= min(depth, _FURTHEST) if isinstance(stand, Undergrowth) else depth
     threshold = min(max(threshold, LEAST_THRESHOLD), stride_below(landing).threshold)
     return Sample(threshold, kept * landing.width, growth * landing.effort)
 
@@ -63,7 +65,7 @@ class Descent:
     def __init__(self, stand: Stand, curve: Curve, landings: list[Sample]) -> None:
         self.stand, self.curve, self.landings = stand, curve, landings
         self.start = self.scouted = landings[-1]
-        below = next_landing(landings, stand.fanout)
+        below = next_landing(landings, stand)
         self._threshold = below.threshold
         self._kept = _kept(landings)  # the share of a row's width that is left
         self._growth = below.effort / max(float(stand.efforts.sum()), 1)  # and its effort

@@ -123,10 +123,10 @@ class Trees(Stand):
         self.meet(rows, results)
         return results[:, Column.EFFORT]
 
-    def probe(self, aim: Sample) -> Sample:
+    def probe(self, aim: Sample, share: float = 1 / 16) -> Sample:
         """What a pass would give, from trees that are picked in proportion to their efforts."""
         shares = self.efforts / self.efforts.sum() + 1 / len(self.all)
-        chances = np.minimum(shares * max(len(self.all) / 16, 1), 1)
+        chances = np.minimum(shares * max(share * len(self.all), 1), 1)
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
         expected = np.minimum(aim.effort, self.run.work_left / 32) * shares[rows]
         results = self.grower.grow(self.roots[rows], np.full(len(rows), aim.threshold), 16 * expected, expected)

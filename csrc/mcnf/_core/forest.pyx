@@ -8,7 +8,9 @@ from libcpp.algorithm cimport sort
 from mcnf._core.clauses cimport arity, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.real cimport DOWN, TINY, UP
-from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, Span, chances_of, gates_of, padded, spans_of, turns_of
+from mcnf._core.site cimport (
+    FEW_LINKS, SPARE_GATES, Knots, Site, Span, chances_of, gates_of, knot_of, padded, spans_of, turns_of,
+)
 from mcnf._core.types cimport byte, prefetch, scramble
 from mcnf._core.wide cimport Chance, narrow, over
 
@@ -22,6 +24,7 @@ cdef enum:
     MAX_SHORT_ARITY = 6
     MAX_CLEAR_ARITY = 256  # its FLOAT_STEPs must not lift SURE to FORCING
     MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
+    EVERY_KNOT = 0xFFFF
     SLOTS = 4 * MAX_COMPARED
     CACHED_WORDS = 1 << 18
     MAX_FANOUT = 64
@@ -33,6 +36,11 @@ ctypedef struct Member:
     int degree
     int fanout  # the other members of all its gates
     Place place
+
+ctypedef struct Sighting:
+    int owner  # the variable + 1 whose neighbour it is
+    Place place
+    int gate
 
 ctypedef struct Gate:
     double mass     # of a clause, the product of the ceilings; of a clique, the sum of the ratios
@@ -222,7 +230,8 @@ cdef class Planter:
         return is_far_flung
 
     def lay_sites(self, int begin, int end, Meter meter):
-        cdef vector[word] keys, seen
+        cdef vector[word] keys
+        cdef vector[Sighting] seen
         cdef int x
         with nogil:
             seen.resize(SLOTS)
@@ -273,28 +282,35 @@ cdef class Planter:
                 listed[i] = places[i]
         return span
 
-    cdef inline bint meets_again(self, int x, const Gate* gate, word* seen) noexcept nogil:
-        """Whether another member of a gate was in one of the earlier gates of x.
+    cdef inline Knots find_knots(self, int x, const int* gates, Sighting* seen) noexcept nogil:
+        """`seen` is a hash table of the neighbours so far. Where they often meet again, every gate counts."""
+        cdef const Member* member = self.members.data() + x
+        cdef const Gate* gate
+        cdef Sighting* slot
+        cdef Place place
+        cdef Knots knots = 0
+        cdef int e, i, meetings = 0
+        if member.degree > 1 and member.fanout > MAX_COMPARED:
+            return EVERY_KNOT
+        for e in range(member.degree if member.degree > 1 else 0):
+            gate = self.gates.data() + gates[e]
+            for i in range(gate.size):
+                place = self.forest.members[gate.start + i]
+                slot = seen + scramble(place) % SLOTS
+                while slot.owner == x + 1 and slot.place != place:
+                    slot = seen + (slot - seen + 1) % SLOTS
+                if slot.owner == x + 1 and place != member.place:
+                    knots, meetings = knots | knot_of(slot.gate) | knot_of(gates[e]), meetings + 1
+                slot[0] = Sighting(x + 1, place, gates[e])
+            if meetings > e > 0:
+                return EVERY_KNOT
+        return knots
 
-        `seen` is a hash table of pairs (variable + 1, place of a neighbour).
-        """
-        cdef const Place* places = self.forest.members + gate.start
-        cdef word key, slot
-        cdef int i
-        for i in range(gate.size):
-            key, slot = <word>(x + 1) << 32 | <word>places[i], scramble(places[i]) % SLOTS
-            while seen[slot] >> 32 == key >> 32 and seen[slot] != key:
-                slot = (slot + 1) % SLOTS
-            if seen[slot] == key and places[i] != self.forest.places[x]:
-                return True
-            seen[slot] = key
-        return False
-
-    cdef inline int lay_site(self, int x, vector[word]& keys, word* seen) except -1 nogil:
+    cdef inline int lay_site(self, int x, vector[word]& keys, Sighting* seen) except -1 nogil:
         cdef const Member* member = self.members.data() + x
         cdef Site* site = <Site*>(self.forest.words.data() + member.place)
         cdef double odds = self.odds(x)
-        site[0] = Site(odds, max(UP / (1 + odds), TINY), member.ceiling, ~x, member.degree, True, False)
+        site[0] = Site(odds, max(UP / (1 + odds), TINY), member.ceiling, ~x, member.degree, True, 0)
         cdef int* gates = <int*>gates_of(site)
         cdef Turn* turns = <Turn*>turns_of(site)
         cdef float* chances = <float*>chances_of(site)
@@ -308,8 +324,7 @@ cdef class Planter:
             gate = self.gates.data() + gates[e]
             turns[e], chances[e], spans[e] = gate.turn, self.chance(site, gates[e]), self.span(member, gate, listed)
             listed += gate.size - 1 if gate.size <= MAX_SHORT_ARITY else 0
-            if site.count > 1 and not site.tangled:
-                site.tangled = member.fanout > MAX_COMPARED or self.meets_again(x, gate, seen)
+        site.knots = self.find_knots(x, gates, seen)
         for e in range(site.count, <int>padded(site.count)):
             turns[e] = chances[e] = 0
         return 0

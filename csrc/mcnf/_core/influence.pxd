@@ -14,7 +14,9 @@ from mcnf._core.real cimport (
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
 from mcnf._core.schedule cimport Option, Outlook
-from mcnf._core.site cimport FORCING, OCCUPIED, Place, Site, Span, gates_of, members_of, site_at, spans_of
+from mcnf._core.site cimport (
+    FORCING, OCCUPIED, Knots, Place, Site, Span, gates_of, knot_of, members_of, site_at, spans_of,
+)
 from mcnf._core.types cimport prefetch
 
 cdef extern from *:
@@ -99,12 +101,13 @@ cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
     cdef Interval q, gathered = before_children(pins, option, clique)
     cdef Py_ssize_t count, height = pins.height
     cdef int effort = 4
+    cdef Knots knot = 0 if clique else knot_of(option.gate)
     while member != end:
         site, member = site_at(pins.words, member[0]), member + 1
         prefetch(site_at(pins.words, member[0]))  # after the last, mostly the first of the next gate
         if not is_absent(pins, site, clique):
             count = live_count(pins, site)
-            if site.tangled and not clique and member != end:
+            if site.knots & knot and member != end:
                 q = floor_of(pins, site, count, presence(pins, site, False), True)
                 effort += 2 + 3 * count
             else:
@@ -218,7 +221,7 @@ cdef inline Outlook look_ahead(
     cdef Option* option
     cdef Real free, spread = TINY
     cdef int i
-    cdef bint tangled = site.tangled, weighs = tangled or not is_leaf
+    cdef bint tangled = site.knots != 0, weighs = tangled or not is_leaf
     outlook.count = list_options(pins, site, entry, options, &free)
     outlook.free, outlook.f, outlook.gain, outlook.effort = free, Interval(free, free), 0, 8 + 2 * outlook.count
     if LANES == 1 and total(free) == 0:

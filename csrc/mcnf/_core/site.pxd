@@ -27,6 +27,9 @@ ctypedef float Turn
 # Where a Site is among the forest's words.
 ctypedef int Place
 
+# A set of gates, as one bit for each, modulo 16.
+ctypedef unsigned short Knots
+
 ctypedef struct Site:
     double odds     # 1/lambda
     double prior    # q is below this by enough to pay for a few roundings
@@ -34,7 +37,7 @@ ctypedef struct Site:
     int mask        # ~variable, which is the index of its pinning mask
     int count       # of links
     byte clear_cut
-    byte tangled    # two of its gates may share another member
+    Knots knots     # of the gates that may share another member with one of its others; it is *tangled* if any do
 
 # A gate's other members, by falling degree. Those of a long gate are stored once, so they include the site's own.
 ctypedef struct Span:
@@ -51,6 +54,10 @@ cdef inline const Site* site_at(const word* words, Place place) noexcept nogil:
 
 cdef inline Place place_of(const word* words, const Site* site) noexcept nogil:
     return <const word*>site - words
+
+
+cdef inline Knots knot_of(int gate) noexcept nogil:
+    return 1 << (gate & 15)
 
 
 cdef inline size_t padded(int count) noexcept nogil:
