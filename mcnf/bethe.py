@@ -17,7 +17,7 @@ from mcnf._core.meter import Meter
 from mcnf._core.priors import accurate_sum
 from mcnf.arrays import AnyArray, Floats, ints
 from mcnf.canopy import WIDEST_LOSS
-from mcnf.curve import Curve, Slopes
+from mcnf.curve import Curve, Sample, Slopes
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
 from mcnf.growth import cut_for_threads
@@ -36,12 +36,13 @@ _SEEDS = 8
 _BALL = 16  # variables
 _FEW_CYCLES = 0.015  # for each variable in and around a ball
 _PRICE = 150  # ticks a literal; trees that need less are left alone
-_MEASURED = 8  # ticks a literal; forecasts from less can be far too high
-_FLOOR = 0.07  # times fanout**1.5; about the least width on a random formula of any size
-_SIDE_SHARE = 0.003  # of the effort of trees, if they must finish the job
-_MOST_LEAD = 50  # over the effort on which the forecasts of trees rest
+_FLOOR = 0.11
+_TOLERANCE = 0.05  # of the width that each member of a gate should reach
+_SIDE_SHARE = 0.02  # of the effort of trees, if they must finish the job
+_MOST_LEAD = 50  # over the effort on which the forecasts of trees rest; beyond it they are measured further
 _TRIAL = 6  # times the first pass; until then forecasts are guesses, and trees may be ahead
-_FLAT = 1.15  # the least narrowing that a hundredth of the threshold must bring
+_FLAT = 0.04  # about the share of the width that as much effort again would gain
+_LEAST_PROGRESS = 0.1  # of the way to the target, for a whole pass
 
 
 class Copses(Stand):
@@ -95,54 +96,60 @@ class Bethe:
 
     def advance(self, trees: Factors, target: float) -> bool:
         """Returns whether it took a step."""
-        goal = max(target, _FLOOR * trees.fanout**1.5)
-        if self._may_start and self._is_worth_starting(trees, target, goal):
+        current = self._pass
+        if self._may_start and self._is_worth_starting(trees, target):
             self._may_start = False
             with self._run.attempt():
-                self._pass = self._start(goal, trees.fanout)
-        elif self._pass and self._is_due(self._pass, trees, target, goal):
-            self._pass = self._continue(self._pass, target)
-        else:
+                self._pass = self._start(trees, target)
+        elif not current or not self._is_ahead(current.scouted, trees):
             return False
+        elif current.scouted.effort > _MOST_LEAD * trees.horizon and not trees.is_exhausted:
+            trees.refine(target)
+        else:
+            self._pass = self._continue(current, target)
         return True
 
-    def _is_worth_starting(self, trees: Factors, target: float, goal: float) -> bool:
-        literals = self._core.clauses.num_literals
-        foreseen = trees.forecast(target) * (1 if goal == target else _SIDE_SHARE)
-        return min(foreseen, self._run.work_left) > _PRICE * literals and trees.horizon > _MEASURED * literals
+    def _is_worth_starting(self, trees: Factors, target: float) -> bool:
+        """Forecasts from the first pass alone can be far too high."""
+        if len(trees.plain.samples) < 2 or trees.width < _floor(trees):
+            return False
+        foreseen = trees.forecast(target) * (1 if target > _floor(trees) else _SIDE_SHARE)
+        return min(foreseen, self._run.work_left) > _PRICE * self._core.clauses.num_literals
 
-    def _start(self, goal: float, fanout: float) -> Pass | None:
+    def _is_ahead(self, latest: Sample, trees: Factors) -> bool:
+        return latest.effort < max(self._trial, trees.forecast(latest.width))
+
+    def _start(self, trees: Factors, target: float) -> Pass | None:
         run = self._run
         gates, num_cliques = run.call(self._core.whole.gates)
         if not _is_tree_like(gates, run):
             return None
-        tolerance = math.sqrt(goal / gates.num_clauses) / 12
-        stand = Copses(run.call(Fields, gates, num_cliques, self._core.chances, tolerance), run, fanout)
+        tolerance = _TOLERANCE * math.sqrt(max(target, _FLOOR) / gates.num_clauses)
+        stand = Copses(run.call(Fields, gates, num_cliques, self._core.chances, tolerance), run, trees.fanout)
         first = stand.begin()
         self._trial = _TRIAL * first.effort
         return self._record(Pass(stand, Curve(first, _SLOPES), first))
 
-    def _is_due(self, current: Pass, trees: Factors, target: float, goal: float) -> bool:
-        latest, rival = current.scouted, trees.forecast(target)
-        if latest.effort < self._trial:
-            return True
-        if trees.forecast(latest.width) < latest.effort:
-            return False
-        if goal == target and current.needed(target) < rival:
-            return True
-        return latest.effort < min(_SIDE_SHARE * rival, _MOST_LEAD * trees.horizon)
-
     def _continue(self, current: Pass, target: float) -> Pass | None:
-        if _is_at_floor(current):
+        """None once it has no more to give."""
+        start = current.start
+        if _is_at_floor(current.scouted):
             self._record(current.follow())
             return None
-        target, room = min(target, 0.999 * current.start.width), room_after(current.start, self._run)
-        return self._record(carry_on(current, target, room, current.curve.slopes))
+        target = min(target, 0.999 * start.width)
+        after = self._record(carry_on(current, target, room_after(start, self._run), current.curve.slopes))
+        is_spent = start.width - after.start.width < _LEAST_PROGRESS * (start.width - target)
+        return None if is_spent and after is not current and start.effort > self._trial else after
 
     def _record(self, current: Pass) -> Pass:
         assert isinstance(current.stand, Copses)
         self.enclosure = self._core.settled().enclose(current.stand.loss)
         return current
+
+
+def _floor(trees: Factors) -> float:
+    """About the least width that it reaches on a random formula of any size."""
+    return _FLOOR * math.pow(trees.fanout, 1.5)
 
 
 def _is_tree_like(gates: Clauses, run: Run) -> bool:
@@ -153,8 +160,6 @@ def _is_tree_like(gates: Clauses, run: Run) -> bool:
     return bool(cycles < _FEW_CYCLES * found)
 
 
-def _is_at_floor(current: Pass) -> bool:
-    """The scout's trees have run into each other, or only rounding is left."""
-    latest = current.scouted
-    earlier = [sample.width for sample in current.curve.samples if sample.threshold > 100 * latest.threshold]
-    return is_idle(latest) or min(earlier, default=math.inf) < _FLAT * latest.width
+def _is_at_floor(latest: Sample) -> bool:
+    """The trees have run into each other, so that more effort gains next to nothing."""
+    return is_idle(latest) or latest.threshold * latest.effort < _FLAT * latest.width

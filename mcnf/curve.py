@@ -43,6 +43,7 @@ class Curve:
     def __init__(self, first: Sample, assumed: Slopes, is_guess: bool = False) -> None:
         """A first sample that is a guess gives way to the next."""
         self.samples, self._assumed, self._is_guess = [first], assumed, is_guess  # by falling threshold
+        self.slopes = self._fit()
 
     @property
     def last(self) -> Sample:
@@ -53,9 +54,9 @@ class Curve:
         before = [s for s in self.samples if s.threshold > 1.05 * new.threshold and s.width >= new.width]
         after = [s for s in self.samples if s.threshold < new.threshold / 1.05 and s.width <= new.width]
         self.samples, self._is_guess = [new] if self._is_guess else [*before, new, *after], False
+        self.slopes = self._fit()
 
-    @property
-    def slopes(self) -> Slopes:
+    def _fit(self) -> Slopes:
         last = self.last
         base = next((s for s in reversed(self.samples) if s.effort * _BASELINE <= last.effort), self.samples[0])
         run = _log(base.threshold) - _log(last.threshold)

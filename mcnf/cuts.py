@@ -143,9 +143,8 @@ class Cutter:
         if len(hubs) > max_size:
             raise TooManyCuts
         for slack in (1, 2):  # the first round may only correct the method's estimate
-            results = self._race(
-                rest, budget, max_size - len(hubs), [(peeling.anticipate,)] * (anticipates and slack == 1)
-            )
+            chores = [(peeling.anticipate,)] if anticipates and slack == 1 else []
+            results = self._race(rest, budget, max_size - len(hubs), chores)
             if not results:
                 break
             method, width, cutset, order = min(results, key=lambda result: result.badness)

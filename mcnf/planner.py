@@ -64,12 +64,12 @@ class Planner:
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
         bethe = Bethe(core, self._run)
         while True:
-            before, known = known, known.meet(plan.enclosure).meet(bethe.enclosure)
+            factors, loss = plan.factors, plan.factors.loss
+            before, known = known, known.meet(plan.settled.enclose(loss)).meet(bethe.enclosure)
             if known != before:
                 yield known
             self._run.check()
-            factors = plan.factors
-            target = max(wanted(known, plan.settled.error), 0) / max(plan.settled.sensitivity(factors.loss), 1e-300)
+            target = max(wanted(known, plan.settled.error), 0) / max(plan.settled.sensitivity(loss), 1e-300)
             target = min(target * (1 - 1e-9), factors.width * 0.999)
             if bethe.advance(factors, target):
                 continue

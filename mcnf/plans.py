@@ -14,19 +14,17 @@ from mcnf._core.meter import Meter
 from mcnf._core.peel import highest_degree_first
 from mcnf.arrays import Chances, Ints, ints
 from mcnf.decay import Factors
-from mcnf.enclosure import Enclosure, Settled
+from mcnf.enclosure import Settled
 from mcnf.limits import Run
 from mcnf.monotone import Priors
+
+_WORTH_A_THREAD = 2**16  # literals
 
 
 @dataclass(frozen=True)
 class Plan:
     factors: Factors
     settled: Settled
-
-    @property
-    def enclosure(self) -> Enclosure:
-        return self.settled.enclose(self.factors.loss)
 
 
 class Peeling:
@@ -46,7 +44,11 @@ class Peeling:
         self._planter = plant_early(*self.gates(meter), self.chances, meter)
 
     def forest(self, candidates: Ints, meter: Meter) -> Forest:
-        order, planter, self._planter = highest_degree_first(self.clauses, candidates, meter), self._planter, None
+        if self._gates or self.clauses.num_literals < _WORTH_A_THREAD:
+            order = highest_degree_first(self.clauses, candidates, meter)
+        else:
+            order, _ = meter.together([(highest_degree_first, self.clauses, candidates), (self.gates,)], [0.5, 0.5])
+        planter, self._planter = self._planter, None
         return planter.finish(order, meter) if planter else Forest(*self.gates(meter), self.chances, order, meter)
 
 

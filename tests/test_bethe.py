@@ -77,3 +77,23 @@ def test_weights_beyond_its_range_leave_the_job_to_trees():
     assert far.converged
     assert far.work > near.work
     assert max(near.log_lower, far.log_lower) <= min(near.log_upper, far.log_upper)
+
+
+def test_a_stop_at_any_point_leaves_true_bounds():
+    formula = mcnf.Formula(regular(12_000, 2, 3))
+    narrow, widths = mcnf.count(formula, epsilon=1), []
+    for limit in [{"work_limit": 1.5**n * 4e6} for n in range(6)] + [{"time_limit": n / 100} for n in range(1, 6)]:
+        with pytest.warns(mcnf.ConvergenceWarning):
+            bounds = mcnf.count(formula, epsilon=0.1, **limit)
+        assert max(bounds.log_lower, narrow.log_lower) <= min(bounds.log_upper, narrow.log_upper)
+        assert bounds.work < 1.2 * limit.get("work_limit", math.inf)
+        widths.append(bounds.log_upper - bounds.log_lower)
+    assert widths[5] < widths[0] / 10
+
+
+def test_a_long_ring_is_counted_to_its_known_value():
+    """The independent sets of a cycle are a Lucas number."""
+    size = 30_000
+    formula = mcnf.independent_sets([(x, (x + 1) % size) for x in range(size)])
+    (span,) = bethe_losses(formula, [1e-16], 1e-9)
+    assert span.lo <= size * math.log(4 / (1 + math.sqrt(5))) <= span.hi < span.lo + 0.01

@@ -23,12 +23,13 @@ cpdef enum:
     COPSE = 16  # gates whose trees grow together, so that their waits for memory overlap
 
 cdef enum:
-    MOST_CHILDREN = 16  # of a gate; the others stay outside
-    MOST_ENTRIES = 1 << 20
+    MOST_CHILDREN = 16      # of a gate; the others stay outside
+    MOST_ENTRIES = 1 << 17  # of the tile; it bounds a thread's memory
     NO_PARENT = INT_MAX
-    OUTSIDE = 0         # in place of a count of links
+    OUTSIDE = 0             # in place of a count of links
     SHOOT_EFFORT = 9
     BRANCH_EFFORT = 6
+    OPENING_COST = 200      # makes a threshold mean about the width that a tick must gain
 
 ctypedef unsigned short Claims  # a bit for each gate of a copse
 
@@ -151,7 +152,7 @@ cdef class Forester:
         tree.open_doubt += shoot.doubt
 
     cdef void couple(self, double threshold) noexcept nogil:
-        """The deepest level is the first."""
+        """Once the members themselves are the shoots, one for each tree."""
         cdef const Link* link
         cdef Tree* tree
         cdef size_t i
@@ -159,7 +160,7 @@ cdef class Forester:
             tree, link = &self.trees[i], self.shoots[i].links
             tree.field = <double>link[0].odds / link[1].odds
             tree.coupling = tree.field * tree.field if tree.gate < self.tile.num_cliques else (1 - tree.field) / 3
-            tree.coupling /= 200 * threshold
+            tree.coupling /= OPENING_COST * threshold
 
     cdef void weigh(self) noexcept nogil:
         """The width of a correction is about a sum of products of two trees' doubts."""
@@ -175,6 +176,12 @@ cdef class Forester:
             tree = &self.trees[i]
             tree.urgency = tree.coupling * (doubts[<unsigned>tree.gate % COPSE] - tree.doubt - tree.open_doubt)
             tree.open_doubt = 0
+
+    cdef inline bint is_worth_opening(self, const Shoot* shoot, const Tree* tree) noexcept nogil:
+        cdef int further = shoot.count - 1
+        if not shoot.doubt * tree.urgency > further * further or shoot.count == OUTSIDE:
+            return False
+        return self.tile.size + self.next_branches.size() < MOST_ENTRIES
 
     cdef inline int open_node(self, const Shoot* shoot, int level) except -1 nogil:
         cdef const Link* link
@@ -209,7 +216,7 @@ cdef class Forester:
             tree, clique = &self.trees[branch.tree], level and branch.gate < self.tile.num_cliques
             gathered = empty_gate(clique)
             for _ in range(branch.count):
-                if shoot.doubt * tree.urgency > (shoot.count - 1) * (shoot.count - 1) and shoot.count and may_open:
+                if self.is_worth_opening(shoot, tree) and may_open:
                     self.open_node(shoot, level + 1)
                 else:
                     q = node_chance(Interval(shoot.count == 1, 1), shoot.links.odds)
@@ -239,7 +246,7 @@ cdef class Forester:
                 self.couple(threshold)
             self.weigh()
             must_end = exhausted(meter, SHOOT_EFFORT * self.shoots.size() + BRANCH_EFFORT * self.branches.size())
-            self.close_branches(level, not must_end and self.tile.size < MOST_ENTRIES)
+            self.close_branches(level, not must_end)
             self.find_members()
             level += 1
         for i in range(self.num_claimed):
