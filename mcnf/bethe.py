@@ -23,7 +23,7 @@ from mcnf.enclosure import Enclosure, Span
 from mcnf.growth import cut_for_threads
 from mcnf.limits import Run
 from mcnf.monotone import LOG_ERROR
-from mcnf.pacing import carry_on, is_idle, room_after
+from mcnf.pacing import carry_on, is_idle, is_near, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
 from mcnf.stands import Stand
@@ -31,12 +31,14 @@ from mcnf.stands import Stand
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
 _SLOPES = Slopes(0.5, 0.5)
 _LEAST_LITERALS = 2**14
+_LEAST_ASIDE = 2**15  # literals; on fewer, trees soon pass the floor
 _MOST_DEGREE = 256  # every tree that meets a hub reads all of its links
 _SEEDS = 8
 _BALL = 16  # variables
 _FEW_CYCLES = 0.015  # for each variable in and around a ball
 _PRICE = 150  # ticks a literal; trees that need less are left alone
-_FLOOR = 0.11
+_FLOOR = 0.11  # times fanout**1.5
+_NEAR_FLOOR = 3  # times it
 _TOLERANCE = 0.05  # of the width that each member of a gate should reach
 _SIDE_SHARE = 0.02  # of the effort of trees, if they must finish the job
 _MOST_LEAD = 50  # over the effort on which the forecasts of trees rest; beyond it they are measured further
@@ -106,15 +108,16 @@ class Bethe:
         elif current.scouted.effort > _MOST_LEAD * trees.horizon and not trees.is_exhausted:
             trees.refine(target)
         else:
-            self._pass = self._continue(current, target)
+            self._pass = self._continue(current, target, is_risky=target < _NEAR_FLOOR * _floor(trees))
         return True
 
     def _is_worth_starting(self, trees: Factors, target: float) -> bool:
         """Forecasts from the first pass alone can be far too high."""
         if len(trees.plain.samples) < 2 or trees.width < _floor(trees):
             return False
-        foreseen = trees.forecast(target) * (1 if target > _floor(trees) else _SIDE_SHARE)
-        return min(foreseen, self._run.work_left) > _PRICE * self._core.clauses.num_literals
+        literals = self._core.clauses.num_literals
+        share = 1 if target > _floor(trees) else _SIDE_SHARE * (literals > _LEAST_ASIDE)
+        return min(share * trees.forecast(target), self._run.work_left) > _PRICE * literals
 
     def _is_ahead(self, latest: Sample, trees: Factors) -> bool:
         return latest.effort < max(self._trial, trees.forecast(latest.width))
@@ -130,14 +133,18 @@ class Bethe:
         self._trial = _TRIAL * first.effort
         return self._record(Pass(stand, Curve(first, _SLOPES), first))
 
-    def _continue(self, current: Pass, target: float) -> Pass | None:
-        """None once it has no more to give."""
-        start = current.start
-        if _is_at_floor(current.scouted):
+    def _continue(self, current: Pass, target: float, is_risky: bool) -> Pass | None:
+        """None once it has no more to give. A risky target must be met by the scout, and not just be foreseen."""
+        start, latest = current.start, current.scouted
+        if _is_at_floor(latest):
             self._record(current.follow())
             return None
-        target = min(target, 0.999 * start.width)
-        after = self._record(carry_on(current, target, room_after(start, self._run), current.curve.slopes))
+        target, room = min(target, 0.999 * start.width), room_after(start, self._run)
+        is_close = is_near(current, target, current.needed(target))
+        if is_risky and is_close and latest.width > target and 2 * latest.effort < room:
+            current.scout(target, room)
+            return current
+        after = self._record(carry_on(current, target, room, current.curve.slopes))
         is_spent = start.width - after.start.width < _LEAST_PROGRESS * (start.width - target)
         return None if is_spent and after is not current and start.effort > self._trial else after
 
