@@ -20,7 +20,7 @@ WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
 
 # The *size* of a crown is the effort of whole trees that have its shape.
 _STEMS_A_ROOT = 100
-_WORTH_CROWNS = 110  # ticks a stem on whole trees, over the square of the balance
+_WORTH_CROWNS = 100  # ticks a stem on whole trees, over the square of the balance
 _BALANCE = 3.3  # a crown costs its size, and saves by the root of its size over the stems
 _LEAST_GAIN = 6  # times the crown
 _MOST_A_CROWN = 150
