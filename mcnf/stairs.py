@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcnf.arrays import AnyArray
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
 from mcnf.stands import Stand, Undergrowth
@@ -22,6 +23,7 @@ _MOST_STRIDES = 5
 _FURTHEST = 12  # below the threshold of a step; bundles differ in their stakes, so their landings are short
 _WAVE = 4  # times the effort so far
 _LEAST_WAVE = 2e6  # ticks
+_FEWEST_ROWS = 4  # of a wave; fewer would overshoot, and leave threads idle
 _MARGIN = 0.05  # of the width that is to go
 
 
@@ -92,12 +94,20 @@ class Descent:
         shortfall = max((self.start.width - float(self._gains[-1])) / max(target, 1e-300), 1)
         return this_step * math.pow(max(self._height, 2), min(math.log(shortfall, 1 / self._kept), 10))
 
+    def _wave(self, wanted: float, allowed: float) -> AnyArray:
+        """The best rows for a gain, within an effort. If small ones can give it, none that gives a large part."""
+        gains, costs = np.diff(self._gains), np.diff(self._costs)
+        fits = gains < wanted / _FEWEST_ROWS
+        usable = np.flatnonzero(fits) if gains[fits].sum() > 2 * wanted else np.arange(len(gains))
+        enough = np.searchsorted(np.cumsum(gains[usable]), wanted)
+        affordable = np.searchsorted(np.cumsum(costs[usable]), allowed)
+        return np.sort(self._rows[usable[: min(enough, affordable) + 1]])
+
     def advance(self, target: float, most_effort: float) -> Pass | Descent:
         """Take one wave down. A `Pass` takes over where the formula turns out to have no tall steps."""
         stand = self.stand
         allowed = min(max((_WAVE if self.is_measured else 1) * self.start.effort, _LEAST_WAVE), most_effort)
-        enough = np.searchsorted(self._gains, (1 + _MARGIN) * (self.start.width - target))
-        wave = np.sort(self._rows[: max(min(enough, np.searchsorted(self._costs, allowed)), 1)])
+        wave = self._wave((1 + _MARGIN) * (self.start.width - target), allowed)
         before = stand.sample(wave, self._threshold)
         stand.regrow(wave, self._threshold, _WAVE * self._growth)
         after = stand.sample(wave, self._threshold)
