@@ -18,6 +18,7 @@ from mcnf._core.strips import NUM_STYLES, cut_into_strips
 from mcnf.cuts import Cutter
 from mcnf.decay import Factors
 from mcnf.limits import Run
+from mcnf.plans import Peeling
 
 
 def weighted(seed):
@@ -152,3 +153,17 @@ def test_a_forest_that_was_begun_early_grows_the_same_trees(seed):
     usual = grown()
     run.call(core.whole.anticipate)
     assert grown() == usual
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_siblings_that_share_a_second_clause_are_bounded_together(seed):
+    """If 0 is likely, a sibling's floor is far too high unless the other one is pinned."""
+    rng = random.Random(seed)
+    clauses = [rng.sample(range(1, 41), 4) for _ in range(14)]
+    clauses += [rng.sample(clause, 2) + rng.sample(range(41, 60), seed % 2 + 1) for clause in clauses[:4]]
+    weights = {sign * x: 1 if sign > 0 else 30 for x in range(1, 60) for sign in (1, -1)}
+    formula = mcnf.Formula(clauses, weights=weights)
+    run, clauses, loss = Run(), formula._monotone.clauses, -log_chance(formula)
+    forest = run.call(Peeling(clauses, formula._monotone.priors().chances).forest, clauses.used())
+    for span in (Factors(forest, run, 10.0**-n).loss for n in range(2, 9)):
+        assert span.lo - 1e-9 <= loss <= span.hi + 1e-9
