@@ -30,20 +30,21 @@ from mcnf.stands import Stand
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
 _SLOPES = Slopes(0.5, 0.5)
-_LEAST_LITERALS = 2**14
+_LEAST_LITERALS = 2**12
 _LEAST_ASIDE = 2**15  # literals; on fewer, trees soon pass the floor
 _MOST_DEGREE = 256  # every tree that meets a hub reads all of its links
 _SEEDS = 8
 _BALL = 16  # variables
 _FEW_CYCLES = 0.015  # for each variable in and around a ball
+_MANY_CYCLES = 0.06
 _PRICE = 150  # ticks a literal; trees that need less are left alone
 _FLOOR = 0.11  # times fanout**1.5
-_NEAR_FLOOR = 3  # times it
 _TOLERANCE = 0.05  # of the width that each member of a gate should reach
 _SIDE_SHARE = 0.02  # of the effort of trees, if they must finish the job
+_LAST_SHARE = 0.2  # the same, for a last pass once the scout has paid for the way
 _MOST_LEAD = 50  # over the effort on which the forecasts of trees rest; beyond it they are measured further
 _TRIAL = 6  # times the first pass; until then forecasts are guesses, and trees may be ahead
-_FLAT = 0.04  # about the share of the width that as much effort again would gain
+_FLAT = 0.04  # a share of the width that is too little for twice the effort
 _LEAST_PROGRESS = 0.1  # of the way to the target, for a whole pass
 
 
@@ -105,10 +106,14 @@ class Bethe:
                 self._pass = self._start(trees, target)
         elif not current or not self._is_ahead(current.scouted, trees):
             return False
+        elif _is_at_floor(current):
+            latest, self._pass = current.scouted, None
+            if latest.width <= target or latest.effort < _LAST_SHARE * trees.forecast(target):
+                self._record(current.follow())
         elif current.scouted.effort > _MOST_LEAD * trees.horizon and not trees.is_exhausted:
             trees.refine(target)
         else:
-            self._pass = self._continue(current, target, is_risky=target < _NEAR_FLOOR * _floor(trees))
+            self._pass = self._continue(current, target)
         return True
 
     def _is_worth_starting(self, trees: Factors, target: float) -> bool:
@@ -133,15 +138,12 @@ class Bethe:
         self._trial = _TRIAL * first.effort
         return self._record(Pass(stand, Curve(first, _SLOPES), first))
 
-    def _continue(self, current: Pass, target: float, is_risky: bool) -> Pass | None:
-        """None once it has no more to give. A risky target must be met by the scout, and not just be foreseen."""
+    def _continue(self, current: Pass, target: float) -> Pass | None:
+        """None once it has no more to give. The scout must meet the target, since no forecast sees the floor."""
         start, latest = current.start, current.scouted
-        if _is_at_floor(latest):
-            self._record(current.follow())
-            return None
         target, room = min(target, 0.999 * start.width), room_after(start, self._run)
         is_close = is_near(current, target, current.needed(target))
-        if is_risky and is_close and latest.width > target and 2 * latest.effort < room:
+        if is_close and latest.width > target and 2 * latest.effort < room:
             current.scout(target, room)
             return current
         after = self._record(carry_on(current, target, room, current.curve.slopes))
@@ -164,9 +166,13 @@ def _is_tree_like(gates: Clauses, run: Run) -> bool:
         return False
     seeds = np.linspace(0, gates.num_vars - 1, _SEEDS + 2, dtype=int)[1:-1].tolist()
     found, cycles = np.sum([run.call(ball, gates, seed, _BALL) for seed in seeds], axis=0)
-    return bool(cycles < _FEW_CYCLES * found)
+    by_chance = found / _SEEDS / gates.num_vars  # about twice what a random formula has
+    return bool(cycles < min(max(by_chance, _FEW_CYCLES), _MANY_CYCLES) * found)
 
 
-def _is_at_floor(latest: Sample) -> bool:
+def _is_at_floor(current: Pass) -> bool:
     """The trees have run into each other, so that more effort gains next to nothing."""
-    return is_idle(latest) or latest.threshold * latest.effort < _FLAT * latest.width
+    latest = current.scouted
+    cheaper = [sample.width for sample in current.curve.samples if 2 * sample.effort < latest.effort]
+    has_gained_little = latest.width > (1 - _FLAT) * min(cheaper, default=math.inf)
+    return is_idle(latest) or has_gained_little or latest.threshold * latest.effort < _FLAT * latest.width
