@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, degree
 from mcnf._core.corners cimport Box, add_member, extremes, start_box
-from mcnf._core.fields cimport Fields, Link, links_of
+from mcnf._core.fields cimport Fields, Link, belief_at, links_of
 from mcnf._core.meter cimport Meter, exhausted
 from mcnf._core.recursion cimport Interval, add_child, empty_gate, node_chance
 from mcnf._core.tile cimport SETTLED, Level, Row, Tile, add_node, add_row, clear, collapse, deepen, sweep
@@ -138,7 +138,7 @@ cdef class Forester:
             claimed[e] = max(gate, first)
             softened, before_entry = softened + (gate < first), before_entry + (gate < entry)
             taken |= claims[claimed[e]] & -((gate >= first) & (gate != entry))
-        cdef double q = links[before_entry].belief
+        cdef double q = belief_at(links + before_entry, links + shoot.count)
         cdef double leverage = shoot.branch.leverage / ((1 - q) * (1 - q) if entry < self.tile.num_cliques else q)
         shoot.links += softened
         if taken & bit:

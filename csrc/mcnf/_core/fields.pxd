@@ -11,10 +11,12 @@ from mcnf._core.clauses cimport Clauses
 cdef enum:
     MAX_SOFTENED_ARITY = 10  # the fields of a longer gate are 1
 
+cdef extern from *:
+    const double LEAST_BELIEF "0x1p-20"
+
 ctypedef struct Link:
-    float odds    # 1/lambda once the earlier gates are softened
-    int gate      # at the last link, the number of gates
-    float belief  # a guess at q without this gate
+    float odds  # 1/lambda once the earlier gates are softened
+    int gate    # at the last link, the number of gates
 
 
 @cython.final
@@ -29,3 +31,12 @@ cdef class Fields:
 
 cdef inline Link* links_of(Fields fields, int x) noexcept nogil:
     return fields.links.data() + fields.gates.first[x] + x
+
+
+cdef inline double as_belief(double q) noexcept nogil:
+    """A *belief* is a guess at a variable's q without one of its gates. It is safe to divide by."""
+    return min(max(q, LEAST_BELIEF), 1 - LEAST_BELIEF)
+
+
+cdef inline double belief_at(const Link* link, const Link* last) noexcept nogil:
+    return as_belief(link[1].odds / (link[1].odds + <double>last.odds * link.odds))

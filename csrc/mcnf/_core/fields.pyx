@@ -14,7 +14,6 @@ cdef extern from *:
     const double MOST_PRIOR_ODDS "0x1p100"  # either way
     const double MOST_ODDS "0x1p120"
     const double LEAST_FIELD "0x1p-20"
-    const double LEAST_BELIEF "0x1p-20"
 
 cdef enum:
     MOST_SWEEPS = 24
@@ -37,6 +36,11 @@ cdef class Fields:
                 if propagator.sweep() < tolerance * tolerance * gates.members.size():
                     break
             propagator.soften()
+
+
+cdef inline double held(const Link* link) noexcept nogil:
+    """Until the gates are softened, a link's belief is kept in place of the next one's odds."""
+    return link[1].odds
 
 
 @cython.final
@@ -63,26 +67,27 @@ cdef class Propagator:
                 with gil:
                     raise Stopped("precision")
             self.fields.error += 1.001 * fabs(<float>odds / odds - 1)
+            link.odds = odds
             for e in range(self.gates.first[x], self.gates.first[x + 1]):
-                link[0] = Link(odds, self.gates.occurrences[e], 0)
+                link.gate = self.gates.occurrences[e]
                 self.believe(link, self.masses[link.gate], 0.7 / (1 + odds))
                 link += 1
-            link[0] = Link(odds, self.gates.num_clauses, 0)
+            link.gate = self.gates.num_clauses
             charge(self.meter, 2 + degree(self.gates, x))
         return 0
 
     cdef inline void believe(self, Link* link, double others, double belief) noexcept nogil:
-        link.belief = <float>min(max(belief, LEAST_BELIEF), 1 - LEAST_BELIEF)
+        link[1].odds = as_belief(belief)
         if link.gate < self.fields.num_cliques:
-            self.masses[link.gate] = others + link.belief / (1.0 - link.belief)
+            self.masses[link.gate] = others + held(link) / (1 - held(link))
         else:
-            self.masses[link.gate] = others * link.belief
+            self.masses[link.gate] = others * held(link)
 
     cdef inline double others(self, const Link* link) noexcept nogil:
         """The mass of a gate without one member."""
         if link.gate < self.fields.num_cliques:
-            return self.masses[link.gate] - link.belief / (1.0 - link.belief)
-        return self.masses[link.gate] / link.belief
+            return self.masses[link.gate] - held(link) / (1 - held(link))
+        return self.masses[link.gate] / held(link)
 
     cdef inline double field(self, const Link* link, double others) noexcept nogil:
         return max(1 / (1 + max(others, 0)) if link.gate < self.fields.num_cliques else 1 - others, LEAST_FIELD)
@@ -104,9 +109,9 @@ cdef class Propagator:
                 others[e] = self.others(links + e)
                 f *= self.field(links + e, others[e])
             for e in range(count):
-                change = links[e].belief
+                change = held(links + e)
                 self.believe(links + e, others[e], f / (f + links.odds * self.field(links + e, others[e])))
-                change -= links[e].belief
+                change -= held(links + e)
                 changes += change * change
             charge(self.meter, 1 + count)
         return changes
