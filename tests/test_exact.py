@@ -13,6 +13,7 @@ from oracles import assert_encloses, brute_count
 
 import mcnf
 from mcnf import Formula
+from mcnf.limits import Run
 
 
 def exact(formula):
@@ -127,3 +128,19 @@ def test_trees_take_over_when_memory_runs_out():
     assert bounds.exact is None
     assert bounds.epsilon < 0.01
     assert_encloses(bounds, exact(clauses))
+
+
+def test_long_numbers_are_shared_among_threads(monkeypatch):
+    """Equal weights on both literals multiply the count by a power."""
+    clauses = [[13 * i + j + 1, 13 * a + b + 1] for (i, j), (a, b) in grid(13)]
+    weight, pieces, together = 3**150, [], Run.map
+    formula = mcnf.Formula(clauses, weights={sign * x: weight for x in range(1, 170) for sign in (1, -1)})
+    expected = weight**169 * mcnf.count(clauses, epsilon=0).exact
+
+    def counted(run, function, tasks):
+        pieces.append(len(tasks))
+        return together(run, function, tasks)
+
+    monkeypatch.setattr(Run, "map", counted)
+    assert mcnf.count(formula, epsilon=0, threads=3).exact == expected
+    assert max(pieces) > 8

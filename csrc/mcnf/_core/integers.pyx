@@ -15,12 +15,24 @@ cdef extern from "intrinsics.h" nogil:
     word shift_out "mcnf_shift_out"(Column* sum)
 
 cdef size_t RECYCLED_SIZE = 1 << 14
+cdef size_t PIECE = 1 << 19  # products of words; fewer are not worth a thread
+cdef size_t PIECES = 32      # at a time
+cdef word ONE = 1
 
 # Numbers of one length, each least significant word first.
 ctypedef struct Numbers:
     vector[word] words
     size_t stride  # words from one number to the next
     size_t bits    # no number is longer
+
+
+# What the states of one decision have in common.
+ctypedef struct Sums:
+    const Decision* decision
+    Numbers* below   # by child
+    Numbers* weight
+    Numbers* result
+    int largest      # the child with the longest numbers
 
 
 cdef inline size_t length(size_t bits) noexcept nogil:
@@ -39,13 +51,14 @@ cdef size_t longest(const word* words, size_t count, size_t stride) noexcept nog
 
 
 @cython.final
-cdef class Evaluator:
+cdef class Adder:
+    """One thread's working state."""
+
     cdef Meter meter
-    cdef vector[Numbers] weights  # by variable: of 0 and of 1; empty if all are 1
-    cdef vector[Numbers] stack    # the values of the decisions whose parents are still to come
     cdef vector[word] product, spare
-    cdef vector[word] recycled    # a large buffer whose pages are mapped already
-    cdef Numbers unit
+
+    def __init__(self, Meter meter):
+        self.meter = meter
 
     cdef inline int add_product(
         self, word* total, const word* a, size_t a_size, const word* b, size_t b_size
@@ -85,16 +98,17 @@ cdef class Evaluator:
         self.product.swap(self.spare)
         return 0
 
-    cdef inline int add_outcome(
-        self, word* total, const Decision* decision, Numbers* below, int largest, Numbers* weight,
-        size_t outcome,
-    ) except -1 nogil:
+    cdef inline int add_outcome(self, const Sums* sums, size_t outcome) except -1 nogil:
         """Small factors are gathered in one word first, which keeps a hub's many children cheap."""
+        cdef const Decision* decision = sums.decision
+        cdef Numbers* below = sums.below
+        cdef Numbers* weight = sums.weight
+        cdef word* total = &sums.result.words[(outcome >> 1) * sums.result.stride]
         cdef const half_word* move = &decision.moves[outcome]
         cdef const word* factor = &weight.words[(outcome & 1) * weight.stride]
         cdef word small = 1
         cdef size_t small_bits = 0, bits = weight.bits
-        cdef int j
+        cdef int j, largest = sums.largest
         self.product.clear()
         for j in range(-1, decision.children):
             if j == largest:
@@ -113,7 +127,7 @@ cdef class Evaluator:
                 self.multiply(factor, length(bits))
         if not self.product.empty():
             self.multiply(&small, 1)
-        factor, bits = self.unit.words.data(), 1
+        factor, bits = &ONE, 1
         if decision.children:
             factor = &below[largest].words[move[2 * largest * decision.states] * below[largest].stride]
             bits = below[largest].bits
@@ -121,8 +135,54 @@ cdef class Evaluator:
             return self.add_product(total, factor, length(bits), &small, 1)
         return self.add_product(total, factor, length(bits), self.product.data(), self.product.size())
 
+    cdef inline int add_states(self, const Sums* sums, size_t begin, size_t end) except -1 nogil:
+        cdef size_t outcome
+        for outcome in range(2 * begin, 2 * end):
+            if sums.decision.moves[outcome] != BLOCKED:
+                self.add_outcome(sums, outcome)
+        return 0
+
+
+@cython.final
+cdef class Evaluator:
+    cdef Meter meter
+    cdef Adder adder
+    cdef vector[Numbers] weights  # by variable: of 0 and of 1; empty if all are 1
+    cdef vector[Numbers] stack    # the values of the decisions whose parents are still to come
+    cdef vector[word] recycled    # a large buffer whose pages are mapped already
+    cdef Numbers unit
+    cdef Sums sums                # of the decision at hand
+
+    def add_piece(self, size_t begin, size_t end, Meter meter):
+        cdef Adder adder = Adder(meter)
+        with nogil:
+            adder.add_states(&self.sums, begin, end)
+
+    cdef int share_out(self, size_t begin, size_t end, size_t piece) except -1:
+        calls = [(self.add_piece, first, min(first + piece, end)) for first in range(begin, end, piece)]
+        self.meter.together(calls, [1.0 / len(calls)] * len(calls))
+        return 0
+
+    cdef int fill(self) except -1 nogil:
+        """A slab of states at a time, so that mapping their pages never delays a stop for long."""
+        cdef Numbers* result = self.sums.result
+        cdef size_t states = self.sums.decision.states, begin = 0, end
+        cdef size_t longer = length(self.sums.below[self.sums.largest].bits) if self.sums.decision.children else 1
+        cdef size_t piece = PIECE // (longer * (result.stride - longer + 1) + 16) + 1
+        cdef bint is_shared = states >= 2 * piece
+        while begin < states:
+            end = min(begin + (PIECES * piece if is_shared else 128), states)
+            result.words.resize(result.stride * end + 1)
+            if is_shared:
+                with gil:
+                    self.share_out(begin, end, piece)
+            else:
+                self.adder.add_states(&self.sums, begin, end)
+            begin = end
+        return 0
+
     cdef int evaluate(self, const Decision* decision) except -1 nogil:
-        cdef size_t outcome, first = self.stack.size() - decision.children
+        cdef size_t first = self.stack.size() - decision.children
         self.stack.resize(self.stack.size() + 1)
         cdef Numbers* below = &self.stack[first]
         cdef Numbers* result = &self.stack.back()
@@ -139,13 +199,8 @@ cdef class Evaluator:
             result.words.clear()
         if result.words.capacity() <= result.stride * decision.states:
             result.words.reserve(3 * result.stride * decision.states + 1)  # pages are mapped only as numbers grow
-        for outcome in range(2 * decision.states):
-            if outcome & 255 == 0:
-                result.words.resize(result.stride * min(outcome // 2 + 128, decision.states) + 1)
-            if decision.moves[outcome] != BLOCKED:
-                self.add_outcome(
-                    &result.words[(outcome >> 1) * result.stride], decision, below, largest, weight, outcome
-                )
+        self.sums = Sums(decision, below, weight, result, largest)
+        self.fill()
         for j in range(decision.children):
             self.meter.claim(8.0 - 8.0 * below[j].words.size())
         below.bits = longest(result.words.data(), decision.states, result.stride)
@@ -164,7 +219,7 @@ def counts(Circuit circuit, weights, Meter meter):
     cdef Numbers* numbers
     cdef bytes packed
     cdef size_t i
-    evaluator.meter = meter
+    evaluator.meter, evaluator.adder = meter, Adder(meter)
     evaluator.unit.words.resize(2, 1)
     evaluator.unit.stride = evaluator.unit.bits = 1
     evaluator.weights.resize(0 if weights is None else len(weights))
