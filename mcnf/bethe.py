@@ -6,6 +6,7 @@ Their width falls as the square of that of trees, down to a floor that the cycle
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from mcnf.arrays import AnyArray, Floats, ints
 from mcnf.canopy import WIDEST_LOSS
 from mcnf.curve import Curve, Sample, Slopes
 from mcnf.decay import Factors
-from mcnf.enclosure import Enclosure, Span
+from mcnf.enclosure import Enclosure, Settled, Span
 from mcnf.growth import cut_for_threads
 from mcnf.limits import Run
 from mcnf.monotone import LOG_ERROR
@@ -40,6 +41,7 @@ _MANY_CYCLES = 0.06
 _PRICE = 150  # ticks a literal; trees that need less are left alone
 _FLOOR = 0.11  # times fanout**1.5
 _TOLERANCE = 0.05  # of the width that each member of a gate should reach
+_LEAST_AIM = 0.11  # a width; beliefs are not made more exact than it needs
 _SIDE_SHARE = 0.02  # of the effort of trees, if they must finish the job
 _LAST_SHARE = 0.2  # the same, for a last pass once the scout has paid for the way
 _MOST_LEAD = 50  # over the effort on which the forecasts of trees rest; beyond it they are measured further
@@ -97,6 +99,10 @@ class Bethe:
         self._may_start = core.clauses.num_literals >= _LEAST_LITERALS
         self._trial = 0.0  # the effort at which it ends
 
+    @cached_property
+    def _settled(self) -> Settled:
+        return self._core.settled()
+
     def advance(self, trees: Factors, target: float) -> bool:
         """Returns whether it took a step."""
         current = self._pass
@@ -132,7 +138,7 @@ class Bethe:
         gates, num_cliques = run.call(self._core.whole.gates)
         if not _is_tree_like(gates, run):
             return None
-        tolerance = _TOLERANCE * math.sqrt(max(target, _FLOOR) / gates.num_clauses)
+        tolerance = _TOLERANCE * math.sqrt(max(target, _LEAST_AIM) / gates.num_clauses)
         stand = Copses(run.call(Fields, gates, num_cliques, self._core.chances, tolerance), run, trees.fanout)
         first = stand.begin()
         self._trial = _TRIAL * first.effort
@@ -142,17 +148,17 @@ class Bethe:
         """None once it has no more to give. The scout must meet the target, since no forecast sees the floor."""
         start, latest = current.start, current.scouted
         target, room = min(target, 0.999 * start.width), room_after(start, self._run)
-        is_close = is_near(current, target, current.needed(target))
-        if is_close and latest.width > target and 2 * latest.effort < room:
+        needed = current.needed(target)
+        if is_near(current, target, needed) and latest.width > target and 2 * latest.effort < room:
             current.scout(target, room)
             return current
-        after = self._record(carry_on(current, target, room, current.curve.slopes))
+        after = self._record(carry_on(current, target, needed, room, current.curve.slopes))
         is_spent = start.width - after.start.width < _LEAST_PROGRESS * (start.width - target)
         return None if is_spent and after is not current and start.effort > self._trial else after
 
     def _record(self, current: Pass) -> Pass:
         assert isinstance(current.stand, Copses)
-        self.enclosure = self._core.settled().enclose(current.stand.loss)
+        self.enclosure = self._settled.enclose(current.stand.loss)
         return current
 
 

@@ -81,10 +81,10 @@ class Factors:
         elif isinstance(self._pass, Descent):
             self._pass = self._pass.advance(target, room)
         else:
-            self._pass = carry_on(self._pass, target, room, self.plain.slopes, self._planting.size)
+            self._pass = carry_on(self._pass, target, needed, room, self.plain.slopes, self._planting.size)
 
     def _is_worth_stairs(self, effort: float) -> bool:
-        return effort > max(_WORTH_STAIRS, self._trees.fanout * self._pass.start.effort)
+        return effort > max(_WORTH_STAIRS, self.fanout * self._pass.start.effort)
 
     def _due_crown(self, target: float, needed: float, room: float) -> float:
         """The size of a crown that would pay, if the forecast that says so can be trusted, or else 0."""
@@ -93,7 +93,7 @@ class Factors:
             return 0
         crown = self._planting.wanted(current, min(needed, room), target)
         if isinstance(current, Descent):
-            return crown if current.is_measured and crown < self._trees.fanout * self.horizon else 0
+            return crown if current.is_measured and crown < self.fanout * self.horizon else 0
         caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if current.is_scouted else 1 / 4
         return crown if is_near(current, target, needed) or current.scouted.effort >= crown * caution else 0
 

@@ -21,10 +21,9 @@ def room_after(start: Sample, run: Run) -> float:
     return room
 
 
-def carry_on(current: Pass, target: float, room: float, slopes: Slopes, crown: float = 0) -> Pass:
+def carry_on(current: Pass, target: float, needed: float, room: float, slopes: Slopes, crown: float = 0) -> Pass:
     """`slopes` are those of whole trees, and `crown` is the size of the crowns above the rows."""
-    scouted, needed = current.scouted, current.needed(target)
-    is_close = is_near(current, target, needed)
+    scouted, is_close = current.scouted, is_near(current, target, needed)
     # Unopened buds make the scout's measure poor, just where a little width costs much effort.
     is_flat = current.start.width < 3 * target or slopes.narrowing < slopes.swelling / 4
     is_unsure = bool(crown) and current.is_first and is_flat and scouted.width > 0.75 * target

@@ -81,7 +81,7 @@ class Planting:
                 return None
             further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
             bottom = min(bottom if landings else further, old.bottom / 100)
-        elif top.effort < least or len(landings or ()) == _BARE_LANDINGS:
+        elif top.effort < least or len(landings) == _BARE_LANDINGS:
             self._least_needed = 2 * needed
             return None
         return Design(max(size, top.effort), top, max(min(bottom, top.threshold / 10), LEAST_THRESHOLD), landings)
