@@ -6,7 +6,7 @@ Their width falls as the square of that of trees, down to a floor that the cycle
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,19 +15,17 @@ from mcnf._core.connectivity import ball
 from mcnf._core.copses import COPSE, Forester
 from mcnf._core.fields import Fields
 from mcnf._core.meter import Meter
-from mcnf._core.priors import accurate_sum
-from mcnf.arrays import AnyArray, Floats, ints
-from mcnf.canopy import WIDEST_LOSS
+from mcnf.arrays import AnyArray, Floats, Ints, ints
+from mcnf.crew import Crew
 from mcnf.curve import Curve, Sample, Slopes
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Settled, Span
-from mcnf.growth import cut_for_threads
 from mcnf.limits import Run
 from mcnf.monotone import LOG_ERROR
-from mcnf.pacing import carry_on, is_idle, is_near, room_after
+from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
-from mcnf.stands import Stand
+from mcnf.stands import Losses
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
 _SLOPES = Slopes(0.5, 0.5)
@@ -50,43 +48,36 @@ _FLAT = 0.04  # a share of the width that is too little for twice the effort
 _LEAST_PROGRESS = 0.1  # of the way to the target, for a whole pass
 
 
-class Copses(Stand):
-    """Holds the best bounds so far on -ln of the corrections, by runs of gates."""
+class Copses(Losses):
+    """The corrections, by runs of gates."""
+
+    has_floor = True
 
     def __init__(self, fields: Fields, run: Run, fanout: float) -> None:
-        gates, count = fields.gates, math.ceil(fields.gates.num_clauses / COPSE)
-        self._fields = fields
-        self._foresters: dict[int, Forester] = {}  # by thread
-        self._lo, self._hi = np.full(count, -math.inf), np.full(count, math.inf)
-        efforts = np.full(count, 16.0 * gates.num_literals / count)
-        super().__init__(np.full(count, math.inf), efforts, run, fanout)
+        count = math.ceil(fields.gates.num_clauses / COPSE)
+        super().__init__(-math.inf, np.full(count, 16.0 * fields.gates.num_literals / count), run, fanout)
+        self._fields, self._crew = fields, Crew(partial(Forester, fields), run)
 
     @property
     def loss(self) -> Span:
-        fields = self._fields
+        fields, (lo, hi) = self._fields, self._totals()
         rounding = fields.error + _ROUNDING * (fields.gates.num_literals + fields.gates.num_vars)
-
-        def total(terms: Floats, sign: int) -> float:
-            size = abs(fields.loss) + float(np.abs(terms).sum())
-            return fields.loss + accurate_sum(terms) + sign * (rounding + LOG_ERROR * size)
-
-        lo = total(self._lo, -1) if np.isfinite(self._lo).all() else 0
-        return Span(max(lo, 0), total(self._hi, 1) if np.isfinite(self._hi).all() else math.inf)
+        below, above = (
+            rounding + LOG_ERROR * (abs(fields.loss) + float(np.abs(terms).sum())) for terms in (self._lo, self._hi)
+        )
+        return Span(max(fields.loss + lo - below, 0), fields.loss + hi + above)
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
-        def work(thread: int, part: slice) -> Floats:
-            if thread not in self._foresters:
-                self._foresters[thread] = Forester(self._fields)
-            return self._foresters[thread].bound(ints(rows[part]), budgets[part], threshold, Meter(self.run.watch))
+        results = self._crew.fill(
+            np.tile([-math.inf, math.inf, 0], (len(rows), 1)),
+            expected,
+            lambda part: partial(_grow_copses, ints(rows[part]), budgets[part], threshold),
+        )
+        return self.meet(rows, results)
 
-        parts, results = cut_for_threads(expected, self.run), np.tile([-math.inf, math.inf, 0], (len(rows), 1))
-        for part, output in zip(parts, self.run.map(work, parts), strict=True):
-            results[part][: len(output)] = output
-        lo = self._lo[rows] = np.maximum(self._lo[rows], results[:, 0])
-        hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, 1])
-        self.widths[rows] = np.clip(hi - lo, 0, WIDEST_LOSS)
-        self.run.work += int(results[:, 2].sum())
-        return results[:, 2]
+
+def _grow_copses(copses: Ints, budgets: Floats, threshold: float, forester: Forester, meter: Meter) -> Floats:
+    return forester.bound(copses, budgets, threshold, meter)
 
 
 class Bethe:
@@ -145,14 +136,10 @@ class Bethe:
         return self._record(Pass(stand, Curve(first, _SLOPES), first))
 
     def _continue(self, current: Pass, target: float) -> Pass | None:
-        """None once it has no more to give. The scout must meet the target, since no forecast sees the floor."""
-        start, latest = current.start, current.scouted
+        """None once it has no more to give."""
+        start = current.start
         target, room = min(target, 0.999 * start.width), room_after(start, self._run)
-        needed = current.needed(target)
-        if is_near(current, target, needed) and latest.width > target and 2 * latest.effort < room:
-            current.scout(target, room)
-            return current
-        after = self._record(carry_on(current, target, needed, room, current.curve.slopes))
+        after = self._record(carry_on(current, target, current.needed(target), room, current.curve.slopes))
         is_spent = start.width - after.start.width < _LEAST_PROGRESS * (start.width - target)
         return None if is_spent and after is not current and start.effort > self._trial else after
 

@@ -12,9 +12,9 @@ from mcnf._core.crown import Column, Crown
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import AnyArray, Floats, Ints, ints
-from mcnf.growth import Grower, cut_for_threads, unknown_rows
+from mcnf.crew import cut_for_threads
 from mcnf.limits import Run
-from mcnf.workshop import BundleJob, Workshop
+from mcnf.workshop import BundleJob, Grower, Workshop, unknown_rows
 
 WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
 

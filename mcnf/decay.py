@@ -8,13 +8,13 @@ from mcnf._core.forest import Forest
 from mcnf.canopy import effort_with_crowns
 from mcnf.curve import USUAL, Curve, Slopes
 from mcnf.enclosure import Span
-from mcnf.growth import Grower
 from mcnf.limits import Run
 from mcnf.pacing import NEAR, carry_on, is_idle, is_near, room_after
 from mcnf.passes import WORTH_REGROWING, Pass
 from mcnf.planting import Planting
 from mcnf.stairs import LEAST_FANOUT, Descent, find_stairs
 from mcnf.stands import Trees
+from mcnf.workshop import Grower
 
 _WORTH_STAIRS = 3e6  # ticks
 _STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high

@@ -26,10 +26,10 @@ from mcnf.enclosure import STEP_ERROR
 from mcnf.errors import ConvergenceWarning, FormulaError
 from mcnf.exact import circuit_for
 from mcnf.formula import Formula, as_formula
-from mcnf.growth import Grower
 from mcnf.limits import Limits, Run, check_method, check_number
 from mcnf.monotone import Monotone
 from mcnf.progress import reporter
+from mcnf.workshop import Grower
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

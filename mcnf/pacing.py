@@ -51,7 +51,7 @@ def _is_due(current: Pass, needed: float, crown: float, is_unsure: bool) -> bool
 
 def is_near(current: Pass, target: float, needed: float) -> bool:
     scouted = current.scouted
-    is_within_waves = needed <= NEAR * scouted.effort and not current.stalled
+    is_within_waves = needed <= NEAR * scouted.effort and not (current.stalled or current.stand.has_floor)
     return scouted is not current.start and (scouted.width <= target or is_within_waves)
 
 

@@ -12,9 +12,9 @@ from mcnf._core.meter import Stopped
 from mcnf._core.priors import accurate_sum
 from mcnf._core.simplify import drop_subsumed
 from mcnf.enclosure import Enclosure, Settled, Span
-from mcnf.growth import Grower
 from mcnf.limits import Run
 from mcnf.monotone import Monotone, Priors
+from mcnf.workshop import Grower
 
 
 def count_at_depth(monotone: Monotone, priors: Priors, depth: int, run: Run) -> tuple[Enclosure, float | None, str]:

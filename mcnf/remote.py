@@ -1,7 +1,7 @@
 """Runs jobs on a `concurrent.futures.Executor`.
 
-Executors cannot broadcast, so a task only names its forest. A worker without it refuses at once, while
-the others are busy with their jobs; a copy that is sent after them therefore finds that worker.
+Executors cannot broadcast, so a task only names its tools. A worker that cannot make them refuses at once,
+while the others are busy with their jobs; a copy of the formula that is sent after them therefore finds it.
 """
 
 from __future__ import annotations
@@ -11,57 +11,56 @@ import threading
 import time
 import uuid
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from typing import Any
+from typing import Any, Generic
 
-from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter, Watch
-from mcnf.workshop import Job, Output, Workshop
+from mcnf.crew import Job, Output, Tools
 
-_KEPT_FORESTS = 4
+_KEPT_CREWS = 4
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 0.05  # for workers to hand in what they had at the deadline
 
-# In each worker process: the latest forests by name, each with its idle workshops.
-_forests: dict[str, tuple[Forest, list[Workshop]]] = {}
+# In each worker process, for the latest crews by name: how to make their tools, and those that are idle.
+_crews: dict[str, tuple[Callable[[], Any], list[Any]]] = {}
 _lock = threading.Lock()
 
 
-def _work(name: str, payload: bytes | None, job: Job[Output], deadline: float) -> Output | None:
+def _work(name: str, payload: bytes | None, job: Job[Tools, Output], deadline: float) -> Output | None:
     with _lock:
-        if name not in _forests:
+        if name not in _crews:
             if payload is None:
                 return None
-            _forests[name] = pickle.loads(payload), []
-        forest, idle = _forests[name] = _forests.pop(name)
-        for stale in list(_forests)[:-_KEPT_FORESTS]:
-            _forests.pop(stale, None)
-        workshop = idle.pop() if idle else Workshop(forest)
-    output = job(workshop, Meter(Watch(deadline - time.time())))
-    idle.append(workshop)
+            _crews[name] = pickle.loads(payload), []
+        equip, idle = _crews[name] = _crews.pop(name)
+        for stale in list(_crews)[:-_KEPT_CREWS]:
+            _crews.pop(stale, None)
+        tools = idle.pop() if idle else equip()
+    output = job(tools, Meter(Watch(deadline - time.time())))
+    idle.append(tools)
     return output
 
 
-class Remote:
-    def __init__(self, forest: Forest, executor: Executor, watch: Watch) -> None:
-        self._forest, self._executor, self._watch = forest, executor, watch
+class Remote(Generic[Tools]):
+    def __init__(self, equip: Callable[[], Tools], executor: Executor, watch: Watch) -> None:
+        self._equip, self._executor, self._watch = equip, executor, watch
         self._name = uuid.uuid4().hex
         self._payload = b""
-        weakref.finalize(self, _forests.pop, self._name, None)  # the workers may be threads of this process
+        weakref.finalize(self, _crews.pop, self._name, None)  # the workers may be threads of this process
 
-    def _submit(self, job: Job[Output], with_forest: bool) -> Future[Output | None]:
-        if with_forest and not self._payload:
-            self._payload = pickle.dumps(self._forest)
+    def _submit(self, job: Job[Tools, Output], with_formula: bool) -> Future[Output | None]:
+        if with_formula and not self._payload:
+            self._payload = pickle.dumps(self._equip)
         deadline = time.time() + self._watch.seconds_left
-        return self._executor.submit(_work, self._name, self._payload if with_forest else None, job, deadline)
+        return self._executor.submit(_work, self._name, self._payload if with_formula else None, job, deadline)
 
-    def map(self, jobs: Sequence[Job[Output]]) -> list[Output | None]:
+    def map(self, jobs: Sequence[Job[Tools, Output]]) -> list[Output | None]:
         """Jobs that are not back soon after the deadline give None."""
         outputs: list[Output | None] = [None] * len(jobs)
         running: dict[Future[Output | None], int] = {}
         waiting = list(range(len(jobs)))
-        carrier: Future[Any] | None = None  # at most one copy of the forest is under way
+        carrier: Future[Any] | None = None  # at most one copy of the formula is under way
         refused = not self._payload
         try:
             while waiting or running:

@@ -14,13 +14,12 @@ import numpy as np
 from mcnf.arrays import AnyArray
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
-from mcnf.stands import Stand, Undergrowth
+from mcnf.stands import Stand
 
 LEAST_FANOUT = 8  # with less, steps are too low to matter
 _TALL = 24  # a step's growth of effort times its fall in width
 _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
 _MOST_STRIDES = 5
-_FURTHEST = 12  # below the threshold of a step; bundles differ in their stakes, so their landings are short
 _WAVE = 4  # times the effort so far
 _LEAST_WAVE = 2e6  # ticks
 _FEWEST_ROWS = 4  # of a wave; fewer would overshoot, and leave threads idle
@@ -40,9 +39,8 @@ def next_landing(landings: Sequence[Sample], stand: Stand) -> Sample:
     (above, landing), fanout = landings[-2:], stand.fanout
     growth = max(landing.effort / above.effort, fanout / 2)
     kept = _kept(landings)
-    depth = 0.8 * math.sqrt(growth / kept)  # the middle of the landing
-    threshold = landing.width / landing.effort / fanout
-    threshold /= min(depth, _FURTHEST) if isinstance(stand, Undergrowth) else depth
+    depth = min(0.8 * math.sqrt(growth / kept), stand.longest_landing)  # the middle of the landing
+    threshold = landing.width / landing.effort / fanout / depth
     threshold = min(max(threshold, LEAST_THRESHOLD), stride_below(landing).threshold)
     return Sample(threshold, kept * landing.width, growth * landing.effort)
 
@@ -75,28 +73,28 @@ class Descent:
         self._rank()
 
     def _rank(self) -> None:
-        """List the rows that are left, best first, with running sums of what they would gain and cost."""
+        """List the rows that are left, best first, with what each would gain and cost."""
         stand = self.stand
         rows = stand.above(self._threshold)
         self._rows = rows = rows[np.argsort(-stand.widths[rows] / stand.efforts[rows], kind="stable")]
         scale = self.start.width / max(float(stand.widths.sum()), 1e-300)
-        self._gains = np.cumsum(np.append(0, stand.widths[rows])) * scale * (1 - self._kept)
-        self._costs = np.cumsum(np.append(0, stand.efforts[rows])) * self._growth
+        self._gains, self._costs = stand.widths[rows] * scale * (1 - self._kept), stand.efforts[rows] * self._growth
 
     @property
     def _height(self) -> float:
         """The growth of effort over the whole step."""
-        return float(self.start.effort + self._costs[-1]) / self.landings[-1].effort
+        return float(self.start.effort + self._costs.sum()) / self.landings[-1].effort
 
     def needed(self, target: float) -> float:
         """The effort of all rows once they reach a width."""
-        this_step = self.start.effort + float(np.interp(self.start.width - target, self._gains, self._costs))
-        shortfall = max((self.start.width - float(self._gains[-1])) / max(target, 1e-300), 1)
+        gains, costs = (np.cumsum(np.append(0, each)) for each in (self._gains, self._costs))
+        this_step = self.start.effort + float(np.interp(self.start.width - target, gains, costs))
+        shortfall = max((self.start.width - float(gains[-1])) / max(target, 1e-300), 1)
         return this_step * math.pow(max(self._height, 2), min(math.log(shortfall, 1 / self._kept), 10))
 
     def _wave(self, wanted: float, allowed: float) -> AnyArray:
         """The best rows for a gain, within an effort. If small ones can give it, none that gives a large part."""
-        gains, costs = np.diff(self._gains), np.diff(self._costs)
+        gains, costs = self._gains, self._costs
         fits = gains < wanted / _FEWEST_ROWS
         usable = np.flatnonzero(fits) if gains[fits].sum() > 2 * wanted else np.arange(len(gains))
         enough = np.searchsorted(np.cumsum(gains[usable]), wanted)

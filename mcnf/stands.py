@@ -13,8 +13,8 @@ from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.canopy import WIDEST_LOSS, Canopy, loss_widths
 from mcnf.curve import LEAST_THRESHOLD, Sample
 from mcnf.enclosure import Span
-from mcnf.growth import Grower
 from mcnf.limits import Run
+from mcnf.workshop import Grower
 
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
@@ -28,6 +28,9 @@ def alike(widths: Floats) -> float:
 
 class Stand(ABC):
     """Rows that each have a width, and the effort and the threshold that they were last grown with."""
+
+    has_floor = False  # below which no effort narrows it, and which no forecast sees
+    longest_landing = math.inf  # as a ratio of thresholds, from a step to the middle of its landing
 
     def __init__(self, widths: Floats, efforts: Floats, run: Run, fanout: float) -> None:
         self.widths, self.efforts, self.run, self.fanout = widths, efforts, run, fanout
@@ -99,29 +102,38 @@ class Stand(ABC):
         return True
 
 
-class Trees(Stand):
-    """Holds the best bounds so far on each root's loss."""
+class Losses(Stand):
+    """Each row is a factor of S, and holds the best bounds so far on its loss."""
 
+    def __init__(self, least: float, efforts: Floats, run: Run, fanout: float) -> None:
+        super().__init__(np.full(len(efforts), math.inf), efforts, run, fanout)
+        self._lo, self._hi = np.full(len(efforts), least), np.full(len(efforts), math.inf)
+
+    def _totals(self) -> Span:
+        """But for rounding."""
+        lo = accurate_sum(self._lo) if np.isfinite(self._lo).all() else -math.inf
+        return Span(lo, accurate_sum(self._hi) if np.isfinite(self._hi).all() else math.inf)
+
+    def meet(self, rows: AnyArray, results: Floats) -> Floats:
+        """`results` end in the columns of the least loss, the greatest and the effort, which is returned."""
+        lo = self._lo[rows] = np.maximum(self._lo[rows], results[:, -3])
+        hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, -2])
+        self.widths[rows] = np.minimum(hi - lo, WIDEST_LOSS)
+        return results[:, -1]
+
+
+class Trees(Losses):
     def __init__(self, grower: Grower) -> None:
         self.grower, order = grower, grower.forest.order
         self.roots: Ints = np.sort(order) if grower.forest.clauses.num_literals > _CACHED_LITERALS else order
-        self._lo, self._hi = np.zeros(len(order)), np.full(len(order), math.inf)
-        super().__init__(np.full(len(order), math.inf), np.full(len(order), 64.0), grower.run, grower.forest.fanout)
+        super().__init__(0.0, np.full(len(order), 64.0), grower.run, grower.forest.fanout)
 
     @property
     def loss(self) -> Span:
-        hi = accurate_sum(self._hi) if np.all(np.isfinite(self._hi)) else math.inf
-        return Span(accurate_sum(self._lo), hi).widened(0)
-
-    def meet(self, rows: AnyArray, results: Floats) -> None:
-        lo = self._lo[rows] = np.maximum(self._lo[rows], results[:, Column.LOSS_LO])
-        hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, Column.LOSS_HI])
-        self.widths[rows] = np.minimum(hi - lo, WIDEST_LOSS)
+        return self._totals().widened(0)
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
-        results = self.grower.grow(self.roots[rows], np.full(len(rows), threshold), budgets, expected)
-        self.meet(rows, results)
-        return results[:, Column.EFFORT]
+        return self.meet(rows, self.grower.grow(self.roots[rows], np.full(len(rows), threshold), budgets, expected))
 
     def probe(self, aim: Sample, share: float = 1 / 16) -> Sample:
         """What a pass would give, from trees that are picked in proportion to their efforts."""
@@ -138,6 +150,8 @@ class Trees(Stand):
 
 class Undergrowth(Stand):
     """The bundles under crowns that are opened down to `top`, and that bud down to `bottom`."""
+
+    longest_landing = 12  # bundles differ in their stakes
 
     def __init__(self, trees: Trees, top: float, bottom: float, budget: float) -> None:
         self._trees, self.bottom = trees, bottom

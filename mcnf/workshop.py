@@ -1,12 +1,12 @@
-"""What one thread or worker needs to grow the trees of a forest, and the jobs that it can be given."""
+"""The crew that grows the trees of a forest: the tools of each worker, and the jobs that it can be given."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,12 +16,15 @@ from mcnf._core.builder import Builder
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import Floats, Ints, ints
+from mcnf.crew import Crew
+from mcnf.limits import Run
 
 if TYPE_CHECKING:
     from mcnf._core.bundler import Bundler
 
-Output = TypeVar("Output")
-Job: TypeAlias = "Callable[[Workshop, Meter], Output]"
+
+def unknown_rows(count: int) -> Floats:
+    return np.tile(np.array([0, 1, 0, math.inf, 0]), (count, 1))
 
 
 class Workshop:
@@ -40,7 +43,21 @@ class Workshop:
         return self._bundlers[lanes]
 
 
-def grow_trees(
+class Grower(Crew[Workshop]):
+    def __init__(self, forest: Forest, run: Run) -> None:
+        super().__init__(partial(Workshop, forest), run)
+        self.forest = forest
+
+    def grow(self, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats, **options: Any) -> Floats:
+        """A row of each `Column` for each root. Roots that time did not reach get the widest bounds."""
+        return self.fill(
+            unknown_rows(len(roots)),
+            expected,
+            lambda rows: partial(_grow_trees, roots[rows], thresholds[rows], budgets[rows], **options),
+        )
+
+
+def _grow_trees(
     roots: Ints, thresholds: Floats, budgets: Floats, workshop: Workshop, meter: Meter, **options: Any
 ) -> Floats:
     return workshop.builder.bound(roots, thresholds, budgets, meter, **options)

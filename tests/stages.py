@@ -14,9 +14,9 @@ from mcnf.arrays import ints
 from mcnf.bethe import Copses
 from mcnf.canopy import Canopy
 from mcnf.enclosure import Settled, Span
-from mcnf.growth import Grower
 from mcnf.limits import Run
 from mcnf.plans import Core, Peeling
+from mcnf.workshop import Grower
 
 
 def prepared(formula):

@@ -95,11 +95,13 @@ def test_everything_pickles():
 
 class CountingPool(ProcessPoolExecutor):
     tasks = copies = 0
+    kernels = frozenset()
 
-    def submit(self, function, name, payload, *rest):
+    def submit(self, function, name, payload, job, deadline):
+        self.kernels |= {getattr(job, "func", type(job)).__name__}
         self.tasks += 1
         self.copies += payload is not None
-        return super().submit(function, name, payload, *rest)
+        return super().submit(function, name, payload, job, deadline)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -108,6 +110,14 @@ def test_a_process_pool_gives_the_same_bits(start):
     with CountingPool(2, multiprocessing.get_context(start)) as pool:
         assert repeatable(executor=pool, method="decay") == repeatable(method="decay")
     assert 1 <= pool.copies <= 5 < pool.tasks / 10
+
+
+def test_a_process_pool_takes_the_bethe_bounds_too():
+    formula, epsilon = mcnf.Formula(regular(40_000, 3, 3)), 1.5
+    with CountingPool(2, multiprocessing.get_context("spawn")) as pool:
+        remote = mcnf.count(formula, epsilon=epsilon, executor=pool)
+    assert replace(remote, seconds=0) == replace(mcnf.count(formula, epsilon=epsilon), seconds=0)
+    assert "_grow_copses" in pool.kernels
 
 
 def test_a_killed_worker_is_an_error():

@@ -24,6 +24,8 @@ cdef class Fields:
     # Threads share it and never change it.
     cdef readonly Clauses gates
     cdef readonly int num_cliques  # the gates below this number are cliques
+    cdef object priors
+    cdef double tolerance
     cdef readonly double loss      # -ln of the total weight once every gate is softened
     cdef readonly double error     # how much ln S can change as the priors' odds become floats
     cdef vector[Link] links        # in its capacity

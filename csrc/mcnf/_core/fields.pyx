@@ -22,20 +22,25 @@ cdef enum:
 
 @cython.final
 cdef class Fields:
-    def __init__(self, Clauses gates, int num_cliques, const double[:, ::1] priors, double tolerance, Meter meter):
+    def __init__(self, Clauses gates, int num_cliques, priors, double tolerance, Meter meter=None):
         """It sweeps until the beliefs change by less than `tolerance`, in the root of the mean square."""
         cdef Propagator propagator = Propagator()
+        cdef const double[:, ::1] chances = priors
         cdef int _
-        self.gates, self.num_cliques = gates, num_cliques
+        meter = Meter() if meter is None else meter
+        self.gates, self.num_cliques, self.priors, self.tolerance = gates, num_cliques, priors, tolerance
         propagator.fields, propagator.gates, propagator.meter = self, gates, meter
         with nogil:
             meter.claim(sizeof(Link) * (gates.members.size() + gates.num_vars) + 4.0 * gates.num_clauses)
             allot(self.links, gates.members.size() + gates.num_vars)
-            propagator.load(priors)
+            propagator.load(chances)
             for _ in range(MOST_SWEEPS):
                 if propagator.sweep() < tolerance * tolerance * gates.members.size():
                     break
             propagator.soften()
+
+    def __reduce__(self):
+        return Fields, (self.gates, self.num_cliques, self.priors, self.tolerance)
 
 
 cdef inline double held(const Link* link) noexcept nogil:
