@@ -38,6 +38,7 @@ _FEW_CYCLES = 0.015  # for each variable in and around a ball
 _MANY_CYCLES = 0.06
 _PRICE = 150  # ticks a literal; trees that need less are left alone
 _FLOOR = 0.11  # times fanout**1.5
+_LUCK = 8  # the floor is seldom this many times lower
 _TOLERANCE = 0.05  # of the width that each member of a gate should reach
 _LEAST_AIM = 0.11  # a width; beliefs are not made more exact than it needs
 _SIDE_SHARE = 0.02  # of the effort of trees, if they must finish the job
@@ -105,12 +106,13 @@ class Bethe:
             return False
         elif _is_at_floor(current):
             latest, self._pass = current.scouted, None
-            if latest.width <= target or latest.effort < _LAST_SHARE * trees.forecast(target):
+            gains = latest.width < (1 - _FLAT) * current.start.width
+            if latest.width <= target or (gains and latest.effort < _LAST_SHARE * trees.forecast(target)):
                 self._record(current.follow())
         elif current.scouted.effort > _MOST_LEAD * trees.horizon and not trees.is_exhausted:
             trees.refine(target)
         else:
-            self._pass = self._continue(current, target)
+            self._pass = self._continue(current, target, target > _floor(trees) / _LUCK)
         return True
 
     def _is_worth_starting(self, trees: Factors, target: float) -> bool:
@@ -135,11 +137,12 @@ class Bethe:
         self._trial = _TRIAL * first.effort
         return self._record(Pass(stand, Curve(first, _SLOPES), first))
 
-    def _continue(self, current: Pass, target: float) -> Pass | None:
+    def _continue(self, current: Pass, target: float, is_in_reach: bool) -> Pass | None:
         """None once it has no more to give."""
         start = current.start
         target, room = min(target, 0.999 * start.width), room_after(start, self._run)
-        after = self._record(carry_on(current, target, current.needed(target), room, current.curve.slopes))
+        needed = current.needed(target) if is_in_reach else math.inf
+        after = self._record(carry_on(current, target, needed, room, current.curve.slopes))
         is_spent = start.width - after.start.width < _LEAST_PROGRESS * (start.width - target)
         return None if is_spent and after is not current and start.effort > self._trial else after
 

@@ -11,6 +11,7 @@ NEAR = 2.0  # growth that the waves can make up without the scout
 _IDLE_THRESHOLD = 1e-22  # of the width
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
+_RISKY_LEAD = 1.5 * LEAP  # if such a pass were cut short, the rows that it left would hold nearly all of the width
 
 
 def room_after(start: Sample, run: Run) -> float:
@@ -24,6 +25,8 @@ def room_after(start: Sample, run: Run) -> float:
 def carry_on(current: Pass, target: float, needed: float, room: float, slopes: Slopes, crown: float = 0) -> Pass:
     """`slopes` are those of whole trees, and `crown` is the size of the crowns above the rows."""
     scouted, is_close = current.scouted, is_near(current, target, needed)
+    if scouted.effort > max(2 * _LONG_PASS, _RISKY_LEAD * (current.start.effort + crown)):
+        return current.follow(1 / LEAP)
     # Unopened buds make the scout's measure poor, just where a little width costs much effort.
     is_flat = current.start.width < 3 * target or slopes.narrowing < slopes.swelling / 4
     is_unsure = bool(crown) and current.is_first and is_flat and scouted.width > 0.75 * target

@@ -80,11 +80,12 @@ class Pass:
         self.scouted = self._regrow(self._scout, aim)
         self.curve.add(self.scouted)
 
-    def follow(self) -> Pass:
-        """Bring all rows up to the scout, and return the next pass."""
+    def follow(self, share: float = 1) -> Pass:
+        """Bring all rows up to the scout, or to a share of its effort, and return the next pass."""
+        aim = self.scouted if share == 1 else self.curve.at_effort(share * self.scouted.effort)
         if self.is_scouted:
-            self._regrow(self.stand.all, self.scouted)
-        return self._conclude(self.scouted.threshold)
+            self._regrow(self.stand.all, aim)
+        return self._conclude(aim.threshold)
 
     def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""
