@@ -5,13 +5,12 @@ from __future__ import annotations
 from mcnf._core.meter import Stopped
 from mcnf.curve import Sample, Slopes
 from mcnf.limits import Run
-from mcnf.passes import LEAP, Pass
+from mcnf.passes import LEAP, WORTH_REGROWING, Pass
 
 NEAR = 2.0  # growth that the waves can make up without the scout
 _IDLE_THRESHOLD = 1e-22  # of the width
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
 _LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
-_RISKY_LEAD = 1.5 * LEAP  # if such a pass were cut short, the rows that it left would hold nearly all of the width
 
 
 def room_after(start: Sample, run: Run) -> float:
@@ -25,8 +24,12 @@ def room_after(start: Sample, run: Run) -> float:
 def carry_on(current: Pass, target: float, needed: float, room: float, slopes: Slopes, crown: float = 0) -> Pass:
     """`slopes` are those of whole trees, and `crown` is the size of the crowns above the rows."""
     scouted, is_close = current.scouted, is_near(current, target, needed)
-    if scouted.effort > max(2 * _LONG_PASS, _RISKY_LEAD * (current.start.effort + crown)):
-        return current.follow(1 / LEAP)
+    premium = min(scouted.effort, needed / LEAP)
+    if premium > max(_LONG_PASS / 4, WORTH_REGROWING * (current.insured + crown)):
+        if premium == scouted.effort:
+            return current.follow()
+        current.insure(premium)
+        return current
     # Unopened buds make the scout's measure poor, just where a little width costs much effort.
     is_flat = current.start.width < 3 * target or slopes.narrowing < slopes.swelling / 4
     is_unsure = bool(crown) and current.is_first and is_flat and scouted.width > 0.75 * target
@@ -46,7 +49,7 @@ def _is_due(current: Pass, needed: float, crown: float, is_unsure: bool) -> bool
     lead, is_quick = scouted.effort / (current.start.effort + crown), scouted.effort < _QUICK_PASS
     if is_idle(scouted) or (is_unsure and scouted.effort >= crown):
         return True
-    if needed > (1e4 if scouted.effort < _LONG_PASS else 4 * LEAP) * scouted.effort:
+    if needed > 1e4 * scouted.effort:
         return lead >= (LEAP if is_quick else 2)
     is_misled = not crown and scouted.effort > _QUICK_PASS / 10 and current.is_heavy_tailed
     return needed > (6 if is_misled else 24) * scouted.effort and lead >= LEAP

@@ -37,6 +37,7 @@ class Pass:
         self._scout: AnyArray = parts[0]
         self._rest: AnyArray = np.concatenate(parts[1:])
         self.scouted = self._latest = start  # the latest is that of lowest threshold
+        self.insured = start.effort  # what all rows have had
         self.stalled = False  # a much lower threshold changed little, so a steep step may follow
 
     @property
@@ -80,12 +81,18 @@ class Pass:
         self.scouted = self._regrow(self._scout, aim)
         self.curve.add(self.scouted)
 
-    def follow(self, share: float = 1) -> Pass:
-        """Bring all rows up to the scout, or to a share of its effort, and return the next pass."""
-        aim = self.scouted if share == 1 else self.curve.at_effort(share * self.scouted.effort)
+    def follow(self) -> Pass:
+        """Bring all rows up to the scout, and return the next pass."""
         if self.is_scouted:
-            self._regrow(self.stand.all, aim)
-        return self._conclude(aim.threshold)
+            self._regrow(self.stand.all, self.scouted)
+        return self._conclude(self.scouted.threshold)
+
+    def insure(self, effort: float) -> None:
+        """Take the other rows part of the way to the scout, in case the run is stopped before they can follow."""
+        aim = self.curve.at_effort(effort)
+        self._regrow(self._rest, aim)
+        self.stand.conclude(aim.threshold)
+        self.insured = effort
 
     def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""

@@ -19,6 +19,7 @@ _LEAST_FILL = 1.8
 _LEAST_EFFORT = 30  # ticks a stem, besides 3 for each of the fanout; a smaller crown cannot reach the least fill
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
 _BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
+_BARE_SHARE = 0.02  # of the width; less is not worth new crowns
 _EVERY_GATE = 1e-12  # of the top; on stairs the gates are alike, and all of them bud
 
 
@@ -145,7 +146,9 @@ class Planting:
 
 
 def _is_outgrown(current: Pass | Descent, target: float) -> bool:
-    stand, threshold = current.stand, max(current.scouted.threshold, current.curve.at_width(target).threshold)
-    return isinstance(stand, Undergrowth) and (
-        4 * threshold < stand.bottom or stand.bare_width > current.start.width / 2
-    )
+    """Too much of the width lies in gates that did not bud."""
+    stand, aim = current.stand, max(current.scouted, current.curve.at_width(target))  # by threshold
+    if not isinstance(stand, Undergrowth):
+        return False
+    is_near_bottom = 4 * aim.threshold < stand.bottom and stand.bare_width > _BARE_SHARE * aim.width
+    return is_near_bottom or stand.bare_width > current.start.width / 2

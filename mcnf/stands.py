@@ -159,6 +159,7 @@ class Undergrowth(Stand):
         budgets = budget * (0.45 * shares + 0.1 / len(shares))
         thresholds = np.full(len(budgets), bottom)
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
+        trees.efforts = np.maximum(self.canopy.efforts, 1)  # unlike a scout's and the others', these compare
         widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
         super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run, trees.fanout)
         self.rounding = bottom * self.canopy.bundles.rounding
