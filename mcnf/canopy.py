@@ -12,7 +12,7 @@ from mcnf._core.crown import Column, Crown
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import AnyArray, Floats, Ints, ints
-from mcnf.crew import cut_for_threads
+from mcnf.crew import cut_into
 from mcnf.limits import Run
 from mcnf.workshop import BundleJob, Grower, Workshop, unknown_rows
 
@@ -28,6 +28,7 @@ _LEAST_CROWN = 1.5e6
 _LARGE_CROWN = 1e7
 _SPARSE_CROWN = 90  # ticks a stem; below it few buds share a bundle
 _FULL_CROWN = 5000  # ticks a stem; its bundles are then nearly full
+_MOST_CROWNS = 64  # for any number of threads, since the roots of a crown share their budgets
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUD_BYTES = 200
 _RETRACING = 1000  # ticks a bundle
@@ -66,7 +67,7 @@ class Canopy:
         def plant(rows: slice, workshop: Workshop, meter: Meter) -> tuple[Crown, Floats]:
             return workshop.builder.plant(roots[rows], thresholds[rows], budgets[rows], meter, opening=opening)
 
-        forest, self._grower, self._groups = grower.forest, grower, cut_for_threads(expected, grower.run)
+        forest, self._grower, self._groups = grower.forest, grower, cut_into(expected, _MOST_CROWNS)
         most = grower.run.memory_limit * max(forest.fanout / _BUD_BYTES, 1 / 8)  # each bud takes a survey
         budgets = np.minimum(budgets, most * budgets / max(budgets.sum(), 1))
         planted = grower.on_threads([partial(plant, rows) for rows in self._groups])

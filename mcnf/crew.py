@@ -45,7 +45,7 @@ class Crew(Generic[Tools]):
     def cut(self, expected: Floats) -> list[slice]:
         if self._remote:
             return _tapering(expected, min(expected.sum() / _MIN_REMOTE_CHUNK, _REMOTE_CHUNKS))
-        return cut_for_threads(expected, self.run) if self.run.threads > 1 else _tapering(expected, 1)
+        return cut_into(expected, _CHUNKS_PER_THREAD * self.run.threads if self.run.threads > 1 else 1)
 
     def spread(self, jobs: Sequence[Job[Tools, Output]]) -> Sequence[Output | None]:
         """None stands for a job that an executor did not finish in time."""
@@ -60,8 +60,8 @@ class Crew(Generic[Tools]):
         return self.run.map(work, jobs)
 
 
-def cut_for_threads(expected: Floats, run: Run) -> list[slice]:
-    return _tapering(expected, min(expected.sum() / _MIN_CHUNK, _CHUNKS_PER_THREAD * run.threads))
+def cut_into(expected: Floats, most: int) -> list[slice]:
+    return _tapering(expected, min(expected.sum() / _MIN_CHUNK, most))
 
 
 def _tapering(expected: Floats, count: float) -> list[slice]:

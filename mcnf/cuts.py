@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,13 +92,13 @@ class Cutter:
     """Its methods race for the first cut, and the winner makes the later, wider ones."""
 
     def __init__(self, whole: Peeling, run: Run) -> None:
-        self._whole, self._run = whole, run
+        self._whole, self._run, self._size = whole, run, len(whole.clauses.used())
         self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
         self.width = 0  # of the latest cut
 
     @cached_property
     def _methods(self) -> list[_Method]:
-        size, styles = len(self._whole.clauses.used()), range(NUM_STYLES if self._spread < _REGULAR else 0)
+        size, styles = self._size, range(NUM_STYLES if self._spread < _REGULAR else 0)
         strips = [_Method(partial(cut_into_strips, style), 0.6 * size, 0) for style in styles]
         return [_Method(choose_cutset, 16 * size, 2), *strips]
 
@@ -133,18 +133,16 @@ class Cutter:
         hubs = ints(np.flatnonzero(rest.degrees() > _HUB_DEGREE))
         return _Start(peeling, handles, hubs, rest.without(hubs))
 
-    def cut(self, budget: float, max_size: int, anticipates: bool = False) -> Cut | None:
+    def cut(self, budget: float, max_size: int) -> Cut | None:
         """The best cut whose tables cost about the budget, if it is wider than the last.
 
         Raises `TooManyCuts` if it would take more than `max_size` variables, besides those for long clauses.
-        If it `anticipates`, a spare thread begins the forest meanwhile.
         """
         peeling, handles, hubs, rest = self._start
         if len(hubs) > max_size:
             raise TooManyCuts
         for slack in (1, 2):  # the first round may only correct the method's estimate
-            chores = [(peeling.anticipate,)] if anticipates and slack == 1 else []
-            results = self._race(rest, budget, max_size - len(hubs), chores)
+            results = self._race(budget, max_size - len(hubs))
             if not results:
                 break
             method, width, cutset, order = min(results, key=lambda result: result.badness)
@@ -153,21 +151,26 @@ class Cutter:
                 self.width, remainder = width, rest.without(cutset)
                 kept = order[remainder.degrees()[order] > 0]
                 peeled, effort = np.concatenate([handles, hubs, cutset]), method.effort(width)
-                has_boughs = method.kernel is choose_cutset and len(kept) > _BUSHY and width <= self._widest - _ROOM
+                has_boughs = self._is_bushy and width <= self._widest - _ROOM
                 return Cut(peeling, peeled, remainder, kept, effort, _BOUGHS if has_boughs else 0)
         return None
 
-    def _race(self, clauses: Clauses, budget: float, max_size: int, chores: list[tuple[Any, ...]]) -> list[_Result]:
+    @property
+    def _is_bushy(self) -> bool:
+        """The tables will then take every thread, and choosing the cutset only one."""
+        return [method.kernel for method in self._methods] == [choose_cutset] and self._size > _BUSHY
+
+    def _race(self, budget: float, max_size: int) -> list[_Result]:
         """Each method at the greatest width that it can afford, if there is one."""
+        peeling, _, _, rest = self._start
         widths = range(self.width + _LEAST_WIDENING, self._widest + 1)
         racers = [
             (method, width)
             for method in self._methods
             if (width := max((width for width in widths if method.effort(width) <= budget), default=0))
         ]
-        found = self._run.together(
-            *((method.kernel, clauses, width, max_size) for method, width in racers), *chores
-        )
+        chores = [(peeling.anticipate,)] if racers and self._is_bushy else []
+        found = self._run.together(*((method.kernel, rest, width, max_size) for method, width in racers), *chores)
         results = [
             _Result(method.corrected(width, reached), width, cutset, order)
             for (method, width), (cutset, order, reached) in zip(racers, found, strict=False)

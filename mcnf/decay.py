@@ -72,30 +72,30 @@ class Factors:
 
     def refine(self, target: float) -> None:
         """Take one step: plant crowns, or go on with the pass."""
-        room, needed = room_after(self._pass.start, self._run), self._pass.needed(target)
+        current, planting = self._pass, self._planting
+        room, needed = room_after(current.start, self._run), current.needed(target)
+        crown = planting.wanted(current, min(needed, room), target) if needed > NEAR * current.start.effort else 0
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
-        if may_have_stairs and isinstance(self._pass, Pass) and self._is_worth_stairs(min(needed, room)):
-            self._pass = find_stairs(self._pass, target)
-        elif crown := self._due_crown(target, needed, room):
+        if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(min(needed, room)):
+            self._pass = find_stairs(current, target)
+        elif crown and self._trusts_forecast(crown, target, needed):
             self._plant(crown, needed, target)
-        elif isinstance(self._pass, Descent):
-            self._pass = self._pass.advance(target, room)
+        elif isinstance(current, Descent):
+            self._pass = current.advance(target, room)
+        elif crown and not planting.size and _is_imminent(crown, current, min(needed, room)):
+            current.scout(target, room)
         else:
-            self._pass = carry_on(self._pass, target, needed, room, self.plain.slopes, self._planting.size)
+            self._pass = carry_on(current, target, needed, room, self.plain.slopes, planting.size)
 
     def _is_worth_stairs(self, effort: float) -> bool:
         return effort > max(_WORTH_STAIRS, self.fanout * self._pass.start.effort)
 
-    def _due_crown(self, target: float, needed: float, room: float) -> float:
-        """The size of a crown that would pay, if the forecast that says so can be trusted, or else 0."""
+    def _trusts_forecast(self, crown: float, target: float, needed: float) -> bool:
         current = self._pass
-        if needed <= NEAR * current.start.effort:
-            return 0
-        crown = self._planting.wanted(current, min(needed, room), target)
         if isinstance(current, Descent):
-            return crown if current.is_measured and crown < self.fanout * self.horizon else 0
+            return current.is_measured and crown < self.fanout * self.horizon
         caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if current.is_scouted else 1 / 4
-        return crown if is_near(current, target, needed) or current.scouted.effort >= crown * caution else 0
+        return is_near(current, target, needed) or current.scouted.effort >= crown * caution
 
     def _plant(self, crown: float, needed: float, target: float) -> None:
         trees, planting, effort = self._trees, self._planting, self._pass.start.effort
@@ -113,3 +113,8 @@ class Factors:
 
     def _leave_crowns(self) -> None:
         self._pass = Pass(self._trees, self.plain, self._trees.conclude(self.plain.last.threshold))
+
+
+def _is_imminent(crown: float, current: Pass, effort: float) -> bool:
+    """One more step of the scout should bring the crowns. They bound every tree, so none need follow first."""
+    return current.is_scouted and crown / 4 < current.scouted.effort < effort / (2 * NEAR)

@@ -49,7 +49,7 @@ class Hybrid:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
         if self._is_large_and_sparse and target < self._size / 400:
             with self._run.attempt():
-                if cut := self._choose_cut(2 * self._cutting, self._size // 20, anticipates=True):
+                if cut := self._choose_cut(2 * self._cutting, self._size // 20):
                     forest, remainder = self._prepare(cut)
                     return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
@@ -78,11 +78,11 @@ class Hybrid:
         chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, most_states)
         return core.settled(chances).enclose(Span(0, 0))
 
-    def _choose_cut(self, budget: float, max_size: int, anticipates: bool = False) -> Cut | None:
+    def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
         is_first, self._has_tried = not self._has_tried, True
         with suppress(TooManyCuts):
             if not is_first or self._cutter.is_promising():
-                return self._cutter.cut(budget, max_size, anticipates)
+                return self._cutter.cut(budget, max_size)
         self._cut_price *= 16
         return None
 

@@ -41,7 +41,7 @@ class Peeling:
 
     def anticipate(self, meter: Meter) -> None:
         """Do most of the work on the next forest, before its candidates are known. They should be few."""
-        self._planter = plant_early(*self.gates(meter), self.chances, meter)
+        self._planter = self._planter or plant_early(*self.gates(meter), self.chances, meter)
 
     def forest(self, candidates: Ints, meter: Meter) -> Forest:
         if self._gates or self.clauses.num_literals < _WORTH_A_THREAD:

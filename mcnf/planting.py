@@ -18,6 +18,7 @@ _WELL_FILLED = 24  # buds a bundle
 _LEAST_FILL = 1.8
 _LEAST_EFFORT = 30  # ticks a stem, besides 3 for each of the fanout; a smaller crown cannot reach the least fill
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
+_BEYOND_FIRST = 0.7  # the same, where the choice is between that crown and none
 _BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
 _BARE_SHARE = 0.02  # of the width; less is not worth new crowns
 _EVERY_GATE = 1e-12  # of the top; on stairs the gates are alike, and all of them bud
@@ -137,7 +138,7 @@ class Planting:
             if not 2 * landings[-1].effort < found.effort < most or not found.width:
                 break
             beyond = found.effort * (1 - target / found.width) / landings[-1].effort  # the next step's part
-            if beyond < _BEYOND_LANDING and len(landings) > _BARE_LANDINGS:
+            if beyond < (_BEYOND_LANDING if len(landings) > _BARE_LANDINGS else _BEYOND_FIRST):
                 break
             if not is_landing(found, self._trees.probe(stride_below(found), _LIGHT_PROBE)):
                 return []

@@ -85,14 +85,16 @@ cdef class Builder:
         cdef Walk* walk = &self.walk
         cdef int grown = 0, swept = 0
         cdef ticks start
+        cdef double spare = 0
         cdef bint is_last
         with nogil:
             while grown < roots.shape[0] and not meter.halted:
                 if walk.is_scattered and grown + 1 < roots.shape[0] and thresholds[grown] < INFINITY:
                     self.fetch_ahead(roots[grown + 1])
-                start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[grown], 1e18)
+                start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[grown] + spare, 1e18)
                 self.grow(roots[grown], thresholds[grown], schedule, meter)
                 rows[grown, <int>EFFORT] = meter.spent - start
+                spare = max(meter.budget - meter.spent, 0) if walk.nursery else 0
                 grown += 1
                 is_last = grown == roots.shape[0] or meter.halted
                 if not walk.nursery and (is_last or walk.tile.size > walk.tile_size):
@@ -111,7 +113,8 @@ cdef class Builder:
     def plant(self, roots, thresholds, budgets, Meter meter, *, double opening):
         """The crown of the roots that were started in time, and their efforts.
 
-        A gate whose gain is above the threshold, but not `opening` times above it, is left as a bud.
+        A gate whose gain is above the threshold, but not `opening` times above it, is left as a bud. What a root
+        leaves of its budget goes to the next.
         """
         cdef Crown crown = Crown()
         crown.forest, crown.buds = self.forest, Buds()
