@@ -21,6 +21,8 @@ from mcnf.limits import Run
 from mcnf.monotone import Monotone
 from mcnf.weights import as_fraction, whole_weights
 
+TICKS_A_STATE = 40
+SMALL_CORE = 400  # variables
 _TINY_FORMULA = 200  # literals; any fair order will do
 _MAX_WIDTH = 200
 _RIVAL = 8  # an order is raced if its estimate is within this factor of the best
@@ -35,21 +37,27 @@ def _estimated_states(widths: Ints) -> float:
     return float(np.exp2(0.7 * np.minimum(widths, 1000)).sum())
 
 
+def states_within(clauses: Clauses, budget: float) -> float | None:
+    """The most states that are worth a try. A small formula may be wide and still have few, so it has no limit."""
+    return None if len(clauses.used()) <= SMALL_CORE else 2 * budget / TICKS_A_STATE
+
+
 def _promising_orders(clauses: Clauses, run: Run, budget: float, most_states: float | None = None) -> list[Ints]:
     front = run.call(advancing_front, clauses, budget=budget)
     if clauses.num_literals <= _TINY_FORMULA:
         return [front]
+    most_states = _OPTIMISM * budget if most_states is None else most_states
     given = clauses.used()[::-1].copy()
     rated = [(_estimated_states(front_widths(clauses, order)), order) for order in (given, front)]
     with run.attempt():
-        width = min(_MAX_WIDTH, int(math.log2(_RIVAL * min(rated[0][0], rated[1][0])) / 0.7))
+        width = min(_MAX_WIDTH, int(math.log2(_RIVAL * max(min(rated[0][0], rated[1][0], most_states), 1)) / 0.7))
         order, widths = run.call(min_fill, clauses, width, budget=budget)
         if len(order) == len(front):
             rated.append((_estimated_states(widths), order))
             if rated[-1][0] < 8 * len(order) and np.diff(clauses.csr()[0]).max(initial=0) <= MAX_CLIQUE_ARITY:
                 return [order]  # arithmetic will dominate, and only this order keeps the numbers balanced
     rated.sort(key=lambda pair: pair[0])
-    if rated[0][0] > (_OPTIMISM * budget if most_states is None else most_states):
+    if rated[0][0] > most_states:
         raise Stopped("work_limit")
     return [order for estimate, order in rated if estimate <= _RIVAL * rated[0][0]]
 

@@ -12,16 +12,14 @@ from mcnf.arrays import Chances
 from mcnf.cuts import Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
-from mcnf.exact import chances_by_circuit
+from mcnf.exact import SMALL_CORE, TICKS_A_STATE, chances_by_circuit, states_within
 from mcnf.limits import Run
 from mcnf.plans import Core, Plan
 
 _SHARE = 0.08  # of the effort that trees are about to take; they have every thread, and exact work has one
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
-_TICKS_A_STATE = 40
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
-_SMALL_CORE = 400  # variables; it may be wide and still have few states
 _LARGE = 2**18  # literals
 _SPARSE = 8  # literals in the clauses of a variable
 _FEW_CUTS = 16  # then the whole core may be within reach
@@ -43,7 +41,7 @@ class Hybrid:
         self._all_roots = self._size // 2
         self._has_tried = False
         self._cut_price = 2 * self._cutting
-        self._circuit_price = 1_000_000 / _CIRCUIT_SHARE if self._size <= _SMALL_CORE else math.inf
+        self._circuit_price = 1_000_000 / _CIRCUIT_SHARE if self._size <= SMALL_CORE else math.inf
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
@@ -74,8 +72,9 @@ class Hybrid:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
         budget = min(_CIRCUIT_SHARE * foreseen, most)
         self._circuit_price = 3 * foreseen if budget < most else math.inf
-        most_states = None if self._size <= _SMALL_CORE else 2 * budget / _TICKS_A_STATE
-        chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, most_states)
+        chances = chances_by_circuit(
+            core.clauses, core.chances, self._run, budget, states_within(core.clauses, budget)
+        )
         return core.settled(chances).enclose(Span(0, 0))
 
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
@@ -116,7 +115,7 @@ class Hybrid:
             if stop.args[0] != "precision":
                 raise
             # A circuit is slower, but takes any weights.
-            budget = _TICKS_A_STATE * cut.effort + 10 * self._cutting
+            budget = TICKS_A_STATE * cut.effort + 10 * self._cutting
             remainder = chances_by_circuit(cut.remainder, peeling.chances, run, budget)
             forest = run.call(peeling.forest, cut.cutset)
         return forest, remainder

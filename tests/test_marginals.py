@@ -39,6 +39,24 @@ def test_a_circuit_takes_over_where_trees_are_slow():
     assert found.lower.reshape(16, 16) == pytest.approx(found.upper.reshape(16, 16).T, abs=1e-7)
 
 
+@pytest.mark.parametrize("leaves", [11, 14, 17, 40])
+@pytest.mark.parametrize("method", ["auto", "decay"])
+def test_a_hub_that_is_all_but_sure_leaves_true_bounds(leaves, method, monkeypatch):
+    """The hub is 0 in one model of 2**leaves + 1. Setting it to 1 moves the leaves by more than rounding."""
+    monkeypatch.setattr("mcnf.rounds._SMALL_FORMULA", 0)
+    found = mcnf.marginals([[1, x] for x in range(2, leaves + 2)], tolerance=0.01, method=method)
+    chances = [Fraction(n, 2**leaves + 1) for n in [2**leaves] + [2 ** (leaves - 1) + 1] * leaves]
+    assert found.converged
+    assert all(lo <= chance <= hi for lo, chance, hi in zip(found.lower, chances, found.upper, strict=True))
+
+
+def test_a_variable_in_every_clause_is_bounded_once():
+    clauses = [[3001, *clause] for clause in regular(3000, 3, 6)]
+    found = mcnf.marginals(clauses, method="decay")
+    assert found.converged
+    assert found.work < 1e7
+
+
 def test_one_variable_costs_one_tree():
     formula = mcnf.Formula(regular(3000, 3, 3))
     assert 30 * mcnf.marginals(formula, [5], tolerance=0.01).work < mcnf.marginals(formula, tolerance=0.01).work

@@ -1,0 +1,162 @@
+"""Narrows marginals in rounds: one tree a variable, or one circuit for all where that is cheaper."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from mcnf._core.clauses import Clauses
+from mcnf._core.cliques import gather_cliques
+from mcnf._core.connectivity import components
+from mcnf._core.crown import Column
+from mcnf._core.evaluate import posteriors
+from mcnf._core.forest import Forest
+from mcnf._core.meter import Stopped
+from mcnf._core.priors import as_floats
+from mcnf._core.simplify import simplify
+from mcnf.arrays import AnyArray, Chances, Floats, Ints, ints
+from mcnf.canopy import Canopy, best_crown, stems_in_reach
+from mcnf.enclosure import STEP_ERROR
+from mcnf.exact import circuit_for, states_within
+from mcnf.limits import Run
+from mcnf.monotone import Monotone
+from mcnf.progress import reporter
+from mcnf.workshop import Grower
+
+_TINY = 2.0**-960
+_SMALL_FORMULA = 4000  # literals
+_CHEAP = 400_000  # ticks: next to nothing
+_ORDERING = 100  # ticks a literal
+_CIRCUIT_SHARE = 0.5  # of the effort of the next round
+_FIRST_THRESHOLD = 1e-4
+_LEAST_THRESHOLD = 1e-40
+_FIRST_EFFORT = 64.0  # ticks a tree
+_LEAST_EFFORT = 4000  # that a budget allows for
+_GROWTH = 4  # of the effort, from round to round
+_STEP = 20  # the lowering of a threshold while the tolerance is far
+_LEAP = 30  # the lowering that is allowed if it reaches the tolerance
+_POWER = 2.5  # the threshold goes about as this power of the width
+_MARGIN = 0.85  # of the tolerance; to fall short costs a whole round
+_OPENING = 300.0  # how far above the thresholds crowns end, while memory lasts
+_CROWN_BYTES = 100  # of the limit, for each tick of a crown that may still grow
+_HUB_DEGREE = 3  # times the mean
+_HUB_EFFORT = 1000.0  # ticks a link
+_HUB_SHARE = 1 / 32  # of the tolerance
+_WORTH_A_FOREST = 0.98  # of the literals are left, at most
+
+
+class Search:
+    """`lower` and `upper` bound the chance that the variable at each position is true."""
+
+    def __init__(self, monotone: Monotone, positions: Ints, tolerance: float, run: Run) -> None:
+        self._monotone, self._positions, self._tolerance, self._run = monotone, positions, tolerance, run
+        self._chances, self._flipped = monotone.priors().chances, monotone.flipped[positions]
+        self.lower, self.upper = np.zeros(len(positions)), np.ones(len(positions))
+        self._opening = _OPENING
+        self._doubt = 0.0  # the chance that a hub is 0, of those that were set to 1
+        self._settle(np.flatnonzero(monotone.clauses.degrees()[positions] == 0), self._chances, STEP_ERROR)
+        fixed = monotone.is_fixed[positions]
+        self.lower[fixed] = self.upper[fixed] = ~self._flipped[fixed]
+
+    @property
+    def wide(self) -> AnyArray:
+        return np.flatnonzero(self.upper - self.lower > self._tolerance)
+
+    def _meet(self, rows: AnyArray, lower: Floats, upper: Floats) -> None:
+        self.lower[rows] = np.maximum(self.lower[rows], lower * (1 - self._doubt))
+        self.upper[rows] = np.minimum(self.upper[rows], upper + self._doubt)
+
+    def _settle(self, rows: AnyArray, chances: Chances, error: float) -> None:
+        yes, no = as_floats(chances[self._positions[rows]]).T
+        value = np.where(self._flipped[rows], no, yes)
+        self._meet(rows, value * (1 - error) - _TINY, value * (1 + error) + _TINY)
+
+    def _absorb(self, rows: AnyArray, results: Floats) -> None:
+        flipped, q_lo, q_hi = self._flipped[rows], results[:, Column.Q_LO], results[:, Column.Q_HI]
+        lower = np.where(flipped, q_lo, np.nextafter(1 - q_hi, -math.inf))
+        self._meet(rows, lower, np.where(flipped, q_hi, np.nextafter(1 - q_lo, math.inf)))
+
+    def narrow(self, may_compile: bool) -> None:
+        """Raises `Stopped` unless it meets the tolerance."""
+        clauses = self._run.call(simplify, self._monotone.clauses)
+        if may_compile and clauses.num_literals < _SMALL_FORMULA:
+            self._try_circuit(clauses, _CHEAP)
+        if len(self.wide):
+            self._take_rounds(*self._without_sure_hubs(clauses), may_compile)
+        if len(self.wide):
+            raise Stopped("precision")
+
+    def _grower(self, clauses: Clauses) -> Grower:
+        run = self._run
+        return Grower(run.call(Forest, *run.call(gather_cliques, clauses), self._chances, ints([])), run)
+
+    def _without_sure_hubs(self, clauses: Clauses) -> tuple[Clauses, Grower]:
+        """A hub that is all but sure to be 1 is set so, or every tree near it would have to prove that again."""
+        grower, degrees = self._grower(clauses), clauses.degrees()
+        hubs = ints(np.flatnonzero(degrees > _HUB_DEGREE * (1 + degrees.mean())))
+        budgets = np.minimum(_HUB_EFFORT * degrees[hubs], self._run.work_left / 8 / max(len(hubs), 1))
+        results = grower.grow(hubs, np.full(len(hubs), _FIRST_THRESHOLD), budgets, budgets / 16)
+        rows = np.flatnonzero(np.isin(self._positions, hubs))
+        self._absorb(rows, results[np.searchsorted(hubs, self._positions[rows])])
+        surest = np.argsort(results[:, Column.Q_HI], kind="stable")
+        doubts = 1.001 * np.cumsum(results[surest, Column.Q_HI]) + STEP_ERROR
+        count = int(np.searchsorted(doubts, _HUB_SHARE * self._tolerance))
+        rest = clauses.without(hubs[surest[:count]])
+        if rest.num_literals >= _WORTH_A_FOREST * clauses.num_literals:
+            return clauses, grower
+        del grower  # first, so that its memory is free
+        self._doubt = float(doubts[count - 1])
+        return rest, self._grower(rest)
+
+    def _take_rounds(self, clauses: Clauses, grower: Grower, may_compile: bool) -> None:
+        run, count = self._run, len(self._positions)
+        thresholds, efforts = np.full(count, _FIRST_THRESHOLD), np.full(count, _FIRST_EFFORT)
+        price = _ORDERING * clauses.num_literals if may_compile else math.inf
+        with reporter(run) as show:
+            while len(rows := self.wide[thresholds[self.wide] > _LEAST_THRESHOLD]):
+                run.check()
+                if (budget := _CIRCUIT_SHARE * _GROWTH * efforts[rows].sum()) > price:
+                    price = _GROWTH * budget
+                    self._try_circuit(clauses, budget)
+                    continue
+                expected = _GROWTH * efforts[rows]
+                budgets = 8 * np.maximum(expected, _LEAST_EFFORT)
+                budgets = np.minimum(budgets, run.work_left * budgets / budgets.sum())
+                results = self._grow(grower, self._positions[rows], thresholds[rows], budgets, expected)
+                self._absorb(rows, results)
+                efforts[rows], widths = results[:, Column.EFFORT], (self.upper - self.lower)[rows]
+                thresholds[rows] /= np.where(efforts[rows] > budgets, 1, _lowerings(widths, self._tolerance))
+                show(f"{len(self.wide)} left, widest {widths.max():.3g}")
+
+    def _grow(self, grower: Grower, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats) -> Floats:
+        run, stems = self._run, stems_in_reach(grower.forest, len(roots))
+        if not best_crown(_GROWTH * float(expected.sum()), stems, grower.forest.fanout, run):
+            return grower.grow(roots, thresholds, budgets, expected)
+        canopy = Canopy(grower, roots, thresholds, budgets, expected, self._opening)
+        bundles = np.arange(len(canopy.bundles))
+        shares = canopy.bundles.widths(ints(bundles)) ** 0.7 + _TINY
+        shares = (shares / shares.sum() + 1 / max(len(shares), 1)) / 2
+        opened = canopy.open(bundles, 1, min(budgets.sum(), run.work_left) * shares, expected.sum() * shares).sum()
+        planted, results = max(canopy.efforts.sum(), 1), canopy.results()
+        if _CROWN_BYTES * planted > run.memory_limit:
+            self._opening *= _STEP
+        results[:, Column.EFFORT] *= 1 + opened / planted
+        return results
+
+    def _try_circuit(self, clauses: Clauses, budget: float) -> None:
+        run, rows, component = self._run, self.wide, components(clauses)
+        needed = np.isin(component, component[self._positions[rows]])
+        clauses, budget = clauses.without(ints(np.flatnonzero(~needed))), min(budget, run.work_left / 4)
+        with run.attempt():
+            circuit = circuit_for(clauses, run, budget, states_within(clauses, budget))
+            chances = run.call(posteriors, circuit, self._chances, held=8 * circuit.size)
+            # Each level of the circuit divides by a value that has the error of all the levels below it.
+            self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
+
+
+def _lowerings(widths: Floats, tolerance: float) -> Floats:
+    """Straight to the tolerance if it is within a leap, or else so as to leave a long step for last."""
+    needed = np.minimum(np.maximum(widths, _TINY) / max(_MARGIN * tolerance, _TINY), 1e9) ** _POWER
+    lowerings: Floats = np.where(needed <= _LEAP, np.maximum(needed, 2), np.minimum(needed / (_LEAP / 3), _STEP))
+    return lowerings
