@@ -120,11 +120,18 @@ def test_a_process_pool_takes_the_bethe_bounds_too():
     assert "_grow_copses" in pool.kernels
 
 
-def test_a_killed_worker_is_an_error():
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        threading.Timer(0.5, os.kill, (pool.submit(os.getpid).result(), signal.SIGKILL)).start()
-        with pytest.raises(BrokenProcessPool):
-            mcnf.count(HARD, executor=pool)
+class DyingPool(CountingPool):
+    """A worker that is killed at a random moment may be sending a result, and the pool then waits for ever."""
+
+    def submit(self, *task):
+        if self.tasks == 5:
+            return ProcessPoolExecutor.submit(self, os._exit, 1)
+        return super().submit(*task)
+
+
+def test_a_dead_worker_is_an_error():
+    with DyingPool(2, multiprocessing.get_context("spawn")) as pool, pytest.raises(BrokenProcessPool):
+        mcnf.count(HARD, executor=pool)
 
 
 def test_dask_gives_the_same_bits_even_if_a_worker_is_killed():
