@@ -34,7 +34,10 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _PROOF_EFFORT = 3_000_000  # ticks spent on certified bounds, beyond the first passes
+_PROOF_SHARE = 0.25  # of the effort that sampling would take, for a second try
+_LEAST_POWER = 0.6  # the effort of a proof grows at least as this power of one over its width
 _SMALL_COMPONENT = 64  # variables
+_FIRST_SWEEPS = 32
 _SPREAD = 0.25  # the variance of the log weights that the number of sweeps aims at
 _MIXING_PATIENCE = 3  # times that the sweeps are multiplied by 8 to let replicas forget their past
 
@@ -90,27 +93,41 @@ def estimate(
         monotone, check_number("epsilon", epsilon, low=1e-12), "auto" if method == "auto" else "decay", run
     )
     bounds = tally.glance(_PROOF_EFFORT if method == "auto" else 0)
-    half_width = max(bounds.log_upper - bounds.log_estimate, 0) if bounds.exact is None else 0.0
-    value, stderr, status = bounds.log_estimate, half_width / quantile, "converged"
+    status, annealer, wanted = "converged", None, math.log1p(epsilon) / quantile
     if not (bounds.converged and (method == "auto" or not monotone.clauses.num_clauses)):
-        annealer = None
         try:
             clauses, priors, settled = _prepare(tally, method, run)
             annealer = _Annealer(clauses, priors, seed, run)
-            annealer.run_until(math.log1p(epsilon) / quantile)
+            forecast = annealer.forecast(wanted)
+            if method == "auto" and (bounds := _try_to_prove(tally, bounds, forecast)).converged:
+                annealer = None
+            else:
+                annealer.run_until(wanted)
         except Stopped as stop:
             status = stop.args[0]
-        if annealer and annealer.result and (status == "converged" or annealer.result[1] < stderr):
-            loss = Span(-annealer.result[0], -annealer.result[0])
-            sampled = tally.planner.priors.log_total + sum(settled.enclose(loss).log_holds) / 2
-            stderr = annealer.result[1] * settled.sensitivity(loss)
-            value = min(max(sampled, bounds.log_lower), bounds.log_upper)
-            if status == "converged" and abs(sampled - value) > 5 * stderr + 1e-9:
-                status = "outside_bounds"
+    half_width = max(bounds.log_upper - bounds.log_estimate, 0) if bounds.exact is None else 0.0
+    value, stderr = bounds.log_estimate, half_width / quantile
+    if annealer and annealer.result and (status == "converged" or annealer.result[1] < stderr):
+        loss = Span(-annealer.result[0], -annealer.result[0])
+        sampled = tally.planner.priors.log_total + sum(settled.enclose(loss).log_holds) / 2
+        stderr = annealer.result[1] * settled.sensitivity(loss)
+        value = min(max(sampled, bounds.log_lower), bounds.log_upper)
+        if status == "converged" and abs(sampled - value) > 5 * stderr + 1e-9:
+            status = "outside_bounds"
     if status != "converged":
         message = f"stopped by {status}; the estimate and its standard error of {stderr:.2g} may be far off"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return Estimate(value, stderr, status == "converged", status, bounds, run.work, run.seconds)
+
+
+def _try_to_prove(tally: Tally, bounds: Bounds, sampling: float) -> Bounds:
+    """Narrower bounds, if they might converge with a share of the effort of `sampling`."""
+    excess = (bounds.log_upper - bounds.log_lower) / (2 * math.log1p(tally.epsilon))
+    effort = _PROOF_SHARE * min(sampling, tally.run.work_left)
+    if not bounds.work * max(math.pow(excess, _LEAST_POWER), 2) < effort:
+        return bounds
+    with tally.run.keeping_back(0.5):
+        return tally.glance(effort)
 
 
 def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Settled]:
@@ -144,15 +161,26 @@ class _Annealer:
             max(float(np.median(height)), float(height.max()) * 2.0**-30, 1e-200) if len(used) else 0
         )
         self._seed, self._run, self._streams = seed, run, 0
+        self._logs, self._mixes = np.zeros(1), True  # of the latest probe
         self.result: tuple[float, float] | None = None if len(used) else (0.0, 0.0)
 
+    def forecast(self, stderr: float) -> float:
+        """The effort to reach a standard error, from a first short anneal."""
+        before = self._run.work
+        if self.result is None:
+            self._probe(_FIRST_SWEEPS)
+        return (self._run.work - before) / 2 * float(self._logs.var()) / len(self._logs) / stderr**2
+
+    def _probe(self, sweeps: int) -> None:
+        self._logs, self._mixes = self._anneal(2, sweeps, probe=True)
+        self._summarise(self._logs)
+
     def run_until(self, stderr: float) -> None:
-        """Lengthen the anneal until its weights are even and its replicas mix, then repeat it."""
-        sweeps, patience = 32, _MIXING_PATIENCE
+        """Lengthen the first anneal until its weights are even and its replicas mix, then repeat it."""
+        sweeps, patience = _FIRST_SWEEPS, _MIXING_PATIENCE
         with reporter(self._run) as show:
-            while self.result is None or self.result[1]:
-                logs, mixes = self._anneal(2, sweeps, probe=True)
-                self._summarise(logs)
+            while self.result and self.result[1]:
+                logs, mixes = self._logs, self._mixes
                 show(f"{sweeps} sweeps, log weights vary by {logs.var():.2g}")
                 if logs.var() > 2 * _SPREAD:
                     sweeps = int(sweeps * min(logs.var() / _SPREAD, 16))
@@ -168,6 +196,7 @@ class _Annealer:
                         self._summarise(logs)
                         show(f"standard error {self.result[1]:.2g}")
                     return
+                self._probe(sweeps)
 
     def _anneal(self, batches: int, sweeps: int, probe: bool) -> tuple[Floats, bool]:
         """The log weights of the batches that finish, and whether replicas forgot their past when probed."""

@@ -80,10 +80,10 @@ class Tally:
         yield self.conclude(latest, status)
 
     def glance(self, effort: float) -> Bounds:
-        """The bounds that the first passes and a little more effort give, without a warning."""
+        """The bounds that the first passes and some more effort give, without a warning."""
         run, enclosure = self.run, Enclosure()
         limit = run.work_limit
-        run.work_limit = min(limit, effort + 100 * self.monotone.clauses.num_literals + 1)
+        run.work_limit = min(limit, run.work + effort + 100 * self.monotone.clauses.num_literals + 1)
         try:
             for enclosure in self.planner.narrow(self.wanted, self.method, False):
                 if (bounds := self.bounds(enclosure)).converged:

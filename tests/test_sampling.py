@@ -113,3 +113,11 @@ def test_frozen_chains_are_reported():
         assert not mcnf.estimate(
             mcnf.independent_sets(nx.complete_bipartite_graph(30, 30)), method="glauber"
         ).converged
+
+
+def test_an_estimate_is_proved_where_that_is_cheaper_than_sampling():
+    formula = mcnf.Formula(regular(20_000, 3, 2))
+    found, narrow = mcnf.estimate(formula), mcnf.count(formula, epsilon=0.001)
+    assert (found.converged, found.bounds.converged) == (True, True)
+    assert found.work < 2e8
+    assert abs(found.log_estimate - narrow.log_estimate) < 0.011
