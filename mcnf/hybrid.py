@@ -22,6 +22,8 @@ _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
 _LARGE = 2**18  # literals
 _SPARSE = 8  # literals in the clauses of a variable
+_TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
+_VERY_TIGHT = 1e-9  # the same, for one that is not large
 _FEW_CUTS = 16  # then the whole core may be within reach
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
@@ -37,7 +39,7 @@ class Hybrid:
         literals = core.clauses.num_literals
         neighbours = literals**2 / self._size / max(core.clauses.num_clauses, 1)
         self._cutting = _CUTTING * literals * min(max(math.sqrt(neighbours / 6), 1), 4)
-        self._is_large_and_sparse = literals > _LARGE and neighbours < _SPARSE
+        self._is_sparse = 0 < neighbours < _SPARSE
         self._all_roots = self._size // 2
         self._has_tried = False
         self._cut_price = 2 * self._cutting
@@ -45,7 +47,8 @@ class Hybrid:
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
-        if self._is_large_and_sparse and target < self._size / 400:
+        tight = _TIGHT if self._core.clauses.num_literals > _LARGE else _VERY_TIGHT
+        if self._is_sparse and target < tight * self._size:
             with self._run.attempt():
                 if cut := self._choose_cut(2 * self._cutting, self._size // 20):
                     forest, remainder = self._prepare(cut)
