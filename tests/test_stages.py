@@ -167,3 +167,15 @@ def test_siblings_that_share_a_second_clause_are_bounded_together(seed):
     forest = run.call(Peeling(clauses, formula._monotone.priors().chances).forest, clauses.used())
     for span in (Factors(forest, run, 10.0**-n).loss for n in range(2, 9)):
         assert span.lo - 1e-9 <= loss <= span.hi + 1e-9
+
+
+def test_a_long_pass_is_insured_at_a_small_price(monkeypatch):
+    """A run that is stopped on the way should not be left with the bounds of its first pass."""
+    formula = mcnf.Formula(regular(6000, 3, 2))
+    usual = list(mcnf.refine(formula, epsilon=1e-3, method="decay"))
+    monkeypatch.setattr("mcnf.pacing._LONG_PASS", 2e6)
+    insured = list(mcnf.refine(formula, epsilon=1e-3, method="decay"))
+    early, late = (next(b for b in run if b.log_upper - b.log_lower < 10) for run in (insured, usual))
+    assert early.log_lower <= usual[-1].log_lower <= usual[-1].log_upper <= early.log_upper
+    assert early.work < 0.7 * late.work
+    assert insured[-1].work < 1.3 * usual[-1].work
