@@ -117,4 +117,5 @@ class Factors:
 
 def _is_imminent(crown: float, current: Pass, effort: float) -> bool:
     """One more step of the scout should bring the crowns. They bound every tree, so none need follow first."""
-    return current.is_scouted and crown / 4 < current.scouted.effort < effort / (2 * NEAR)
+    scouted = current.scouted
+    return current.is_scouted and crown / 4 < scouted.effort < effort / (2 * NEAR) and not is_idle(scouted)

@@ -179,3 +179,13 @@ def test_a_long_pass_is_insured_at_a_small_price(monkeypatch):
     assert early.log_lower <= usual[-1].log_lower <= usual[-1].log_upper <= early.log_upper
     assert early.work < 0.7 * late.work
     assert insured[-1].work < 1.3 * usual[-1].work
+
+
+def test_a_scout_whose_trees_are_complete_does_not_wait_for_crowns():
+    part = regular(12, 3, 6, seed=1)
+    clauses = [[x + 12 * copy for x in clause] for copy in range(40) for clause in part]
+    with pytest.warns(mcnf.ConvergenceWarning):
+        bounds = mcnf.count(clauses, epsilon=1e-16, method="decay", work_limit=1e8)
+    assert bounds.status == "precision"
+    assert bounds.work < 3e7
+    assert bounds.log_lower <= 40 * math.log(brute_count(part, 12)) <= bounds.log_upper
