@@ -44,7 +44,7 @@ class Crew(Generic[Tools]):
 
     def cut(self, expected: Floats) -> list[slice]:
         if self._remote:
-            return _tapering(expected, min(expected.sum() / _MIN_REMOTE_CHUNK, _REMOTE_CHUNKS))
+            return cut_into(expected, _REMOTE_CHUNKS, _MIN_REMOTE_CHUNK)
         return cut_into(expected, _CHUNKS_PER_THREAD * self.run.threads if self.run.threads > 1 else 1)
 
     def spread(self, jobs: Sequence[Job[Tools, Output]]) -> Sequence[Output | None]:
@@ -60,12 +60,9 @@ class Crew(Generic[Tools]):
         return self.run.map(work, jobs)
 
 
-def cut_into(expected: Floats, most: int) -> list[slice]:
-    return _tapering(expected, min(expected.sum() / _MIN_CHUNK, most))
-
-
-def _tapering(expected: Floats, count: float) -> list[slice]:
+def cut_into(expected: Floats, most: int, least_effort: float = _MIN_CHUNK) -> list[slice]:
     """Consecutive groups, each smaller than the last, so that the workers finish together."""
+    count = min(expected.sum() / least_effort, most)
     if count < 2:
         return [slice(None)] * (len(expected) > 0)
     reached = np.cumsum(expected)

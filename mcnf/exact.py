@@ -21,6 +21,7 @@ from mcnf.limits import Run
 from mcnf.monotone import Monotone
 from mcnf.weights import as_fraction, whole_weights
 
+CHEAP = 400_000  # ticks: next to nothing
 TICKS_A_STATE = 40
 SMALL_CORE = 400  # variables
 _TINY_FORMULA = 200  # literals; any fair order will do
@@ -37,16 +38,18 @@ def _estimated_states(widths: Ints) -> float:
     return float(np.exp2(0.7 * np.minimum(widths, 1000)).sum())
 
 
-def states_within(clauses: Clauses, budget: float) -> float | None:
-    """The most states that are worth a try. A small formula may be wide and still have few, so it has no limit."""
-    return None if len(clauses.used()) <= SMALL_CORE else 2 * budget / TICKS_A_STATE
+def _most_states(clauses: Clauses, budget: float, is_gamble: bool) -> float:
+    """That are worth a try. A small formula may be wide and still have few, so even a gamble gets the most."""
+    if is_gamble and len(clauses.used()) > SMALL_CORE:
+        return 2 * budget / TICKS_A_STATE
+    return _OPTIMISM * budget
 
 
-def _promising_orders(clauses: Clauses, run: Run, budget: float, most_states: float | None = None) -> list[Ints]:
+def _promising_orders(clauses: Clauses, run: Run, budget: float, is_gamble: bool = False) -> list[Ints]:
     front = run.call(advancing_front, clauses, budget=budget)
     if clauses.num_literals <= _TINY_FORMULA:
         return [front]
-    most_states = _OPTIMISM * budget if most_states is None else most_states
+    most_states = _most_states(clauses, budget, is_gamble)
     given = clauses.used()[::-1].copy()
     rated = [(_estimated_states(front_widths(clauses, order)), order) for order in (given, front)]
     with run.attempt():
@@ -97,17 +100,17 @@ def _compile_best(clauses: Clauses, orders: list[Ints], run: Run, budget: float)
         run.work += sum(meter.spent for meter in meters)
 
 
-def circuit_for(clauses: Clauses, run: Run, budget: float, most_states: float | None = None) -> Circuit:
-    """The circuit of the best order that fits a budget. Raises `Stopped` at a limit."""
-    orders = _promising_orders(clauses, run, budget, most_states)
+def circuit_for(clauses: Clauses, run: Run, budget: float, *, is_gamble: bool = False) -> Circuit:
+    """The circuit of the best order that fits a budget. Raises `Stopped` at a limit; a gamble does so sooner."""
+    orders = _promising_orders(clauses, run, budget, is_gamble)
     return _compile_best(clauses, orders, run, budget / len(orders))
 
 
 def chances_by_circuit(
-    clauses: Clauses, priors: Chances, run: Run, budget: float, most_states: float | None = None
+    clauses: Clauses, priors: Chances, run: Run, budget: float, *, is_gamble: bool = False
 ) -> Chances:
     """For each component, the chance that it holds."""
-    circuit = circuit_for(clauses, run, budget, most_states)
+    circuit = circuit_for(clauses, run, budget, is_gamble=is_gamble)
     return run.call(chances, circuit, priors, held=8 * circuit.size)
 
 

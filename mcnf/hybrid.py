@@ -12,7 +12,7 @@ from mcnf.arrays import Chances
 from mcnf.cuts import Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
-from mcnf.exact import SMALL_CORE, TICKS_A_STATE, chances_by_circuit, states_within
+from mcnf.exact import SMALL_CORE, TICKS_A_STATE, chances_by_circuit
 from mcnf.limits import Run
 from mcnf.plans import Core, Plan
 
@@ -75,9 +75,7 @@ class Hybrid:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
         budget = min(_CIRCUIT_SHARE * foreseen, most)
         self._circuit_price = 3 * foreseen if budget < most else math.inf
-        chances = chances_by_circuit(
-            core.clauses, core.chances, self._run, budget, states_within(core.clauses, budget)
-        )
+        chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, is_gamble=True)
         return core.settled(chances).enclose(Span(0, 0))
 
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:

@@ -12,7 +12,7 @@ from mcnf._core.meter import Stopped
 from mcnf._core.simplify import simplify
 from mcnf.bethe import Bethe
 from mcnf.enclosure import Enclosure, Settled, Span
-from mcnf.exact import exact_count
+from mcnf.exact import CHEAP, exact_count
 from mcnf.hybrid import Hybrid
 from mcnf.limits import Run
 from mcnf.monotone import Monotone, Priors
@@ -22,7 +22,6 @@ from mcnf.plans import Core
 Wanted: TypeAlias = "Callable[[Enclosure, float], float]"
 
 _SMALL_FORMULA = 4000  # literals and variables together
-_CHEAP = 400_000  # ticks: next to nothing
 _ALWAYS_EXACT = 32  # variables
 _HORIZON = 100  # the planner looks no further than this many times the last pass
 _MOMENT = 5e9  # ticks; beyond this it stakes little more than it has spent, since the clock may stop it
@@ -98,7 +97,7 @@ class Planner:
         elif clauses.num_literals + clauses.num_vars > _SMALL_FORMULA:
             return None
         else:
-            budget = min(_CHEAP * (100 if len(clauses.used()) <= _ALWAYS_EXACT else 1), run.work_left / 8)
+            budget = min(CHEAP * (100 if len(clauses.used()) <= _ALWAYS_EXACT else 1), run.work_left / 8)
         try:
             with run.keeping_back(0.15):
                 return Enclosure(count=exact_count(self._monotone, clauses, run, budget))

@@ -148,8 +148,9 @@ class Planting:
 
 def _is_outgrown(current: Pass | Descent, target: float) -> bool:
     """Too much of the width lies in gates that did not bud."""
-    stand, aim = current.stand, max(current.scouted, current.curve.at_width(target))  # by threshold
+    stand = current.stand
     if not isinstance(stand, Undergrowth):
         return False
+    aim = max(current.scouted, current.curve.at_width(target))  # by threshold
     is_near_bottom = 4 * aim.threshold < stand.bottom and stand.bare_width > _BARE_SHARE * aim.width
     return is_near_bottom or stand.bare_width > current.start.width / 2

@@ -18,7 +18,7 @@ from mcnf._core.simplify import simplify
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, ints
 from mcnf.canopy import Canopy, best_crown, stems_in_reach
 from mcnf.enclosure import STEP_ERROR
-from mcnf.exact import circuit_for, states_within
+from mcnf.exact import CHEAP, circuit_for
 from mcnf.limits import Run
 from mcnf.monotone import Monotone
 from mcnf.progress import reporter
@@ -26,7 +26,6 @@ from mcnf.workshop import Grower
 
 _TINY = 2.0**-960
 _SMALL_FORMULA = 4000  # literals
-_CHEAP = 400_000  # ticks: next to nothing
 _ORDERING = 100  # ticks a literal
 _CIRCUIT_SHARE = 0.5  # of the effort of the next round
 _FIRST_THRESHOLD = 1e-4
@@ -60,8 +59,12 @@ class Search:
         self.lower[fixed] = self.upper[fixed] = ~self._flipped[fixed]
 
     @property
+    def _is_wide(self) -> AnyArray:
+        return self.upper - self.lower > self._tolerance
+
+    @property
     def wide(self) -> AnyArray:
-        return np.flatnonzero(self.upper - self.lower > self._tolerance)
+        return np.flatnonzero(self._is_wide)
 
     def _meet(self, rows: AnyArray, lower: Floats, upper: Floats) -> None:
         self.lower[rows] = np.maximum(self.lower[rows], lower * (1 - self._doubt))
@@ -81,7 +84,7 @@ class Search:
         """Raises `Stopped` unless it meets the tolerance."""
         clauses = self._run.call(simplify, self._monotone.clauses)
         if may_compile and clauses.num_literals < _SMALL_FORMULA:
-            self._try_circuit(clauses, _CHEAP)
+            self._try_circuit(clauses, CHEAP)
         if len(self.wide):
             self._take_rounds(*self._without_sure_hubs(clauses), may_compile)
         if len(self.wide):
@@ -114,13 +117,13 @@ class Search:
         thresholds, efforts = np.full(count, _FIRST_THRESHOLD), np.full(count, _FIRST_EFFORT)
         price = _ORDERING * clauses.num_literals if may_compile else math.inf
         with reporter(run) as show:
-            while len(rows := self.wide[thresholds[self.wide] > _LEAST_THRESHOLD]):
+            while len(rows := np.flatnonzero(self._is_wide & (thresholds > _LEAST_THRESHOLD))):
                 run.check()
-                if (budget := _CIRCUIT_SHARE * _GROWTH * efforts[rows].sum()) > price:
+                expected = _GROWTH * efforts[rows]
+                if (budget := _CIRCUIT_SHARE * expected.sum()) > price:
                     price = _GROWTH * budget
                     self._try_circuit(clauses, budget)
                     continue
-                expected = _GROWTH * efforts[rows]
                 budgets = 8 * np.maximum(expected, _LEAST_EFFORT)
                 budgets = np.minimum(budgets, run.work_left * budgets / budgets.sum())
                 results = self._grow(grower, self._positions[rows], thresholds[rows], budgets, expected)
@@ -149,7 +152,7 @@ class Search:
         needed = np.isin(component, component[self._positions[rows]])
         clauses, budget = clauses.without(ints(np.flatnonzero(~needed))), min(budget, run.work_left / 4)
         with run.attempt():
-            circuit = circuit_for(clauses, run, budget, states_within(clauses, budget))
+            circuit = circuit_for(clauses, run, budget, is_gamble=True)
             chances = run.call(posteriors, circuit, self._chances, held=8 * circuit.size)
             # Each level of the circuit divides by a value that has the error of all the levels below it.
             self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
