@@ -15,8 +15,9 @@ from mcnf._core.connectivity import ball
 from mcnf._core.copses import COPSE, Forester
 from mcnf._core.fields import Fields
 from mcnf._core.meter import Meter
+from mcnf._core.sheet import Sheet
 from mcnf.arrays import AnyArray, Floats, Ints, ints
-from mcnf.crew import Crew
+from mcnf.crew import Crew, Job, Kernel
 from mcnf.curve import Curve, Sample, Slopes
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Settled, Span
@@ -69,16 +70,18 @@ class Copses(Losses):
         return Span(max(fields.loss + lo - below, 0), fields.loss + hi + above)
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
-        results = self._crew.fill(
-            np.tile([-math.inf, math.inf, 0], (len(rows), 1)),
-            expected,
-            lambda part: partial(_grow_copses, ints(rows[part]), budgets[part], threshold),
-        )
-        return self.meet(rows, results)
+        def kernel_for(part: slice) -> Kernel[Forester]:
+            return partial(_grow_copses, ints(rows[part]), budgets[part], threshold)
+
+        (sheet,) = self._crew.fill(Job(kernel_for, expected, (-math.inf, math.inf)))
+        self._meet(rows, *sheet.results.T)
+        return sheet.efforts
 
 
-def _grow_copses(copses: Ints, budgets: Floats, threshold: float, forester: Forester, meter: Meter) -> Floats:
-    return forester.bound(copses, budgets, threshold, meter)
+def _grow_copses(
+    copses: Ints, budgets: Floats, threshold: float, forester: Forester, sheet: Sheet, meter: Meter
+) -> None:
+    forester.bound(copses, budgets, threshold, sheet, meter)
 
 
 class Bethe:

@@ -14,7 +14,7 @@ from mcnf._core.meter import Meter
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.crew import cut_into
 from mcnf.limits import Run
-from mcnf.workshop import BundleJob, Grower, Workshop, unknown_rows
+from mcnf.workshop import UNKNOWN_ROOT, Grower, Workshop
 
 WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
 
@@ -29,6 +29,7 @@ _LARGE_CROWN = 1e7
 _SPARSE_CROWN = 90  # ticks a stem; below it few buds share a bundle
 _FULL_CROWN = 5000  # ticks a stem; its bundles are then nearly full
 _MOST_CROWNS = 64  # for any number of threads, since the roots of a crown share their budgets
+_LEAST_PART = 150_000  # ticks, for one of them
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUD_BYTES = 200
 _RETRACING = 1000  # ticks a bundle
@@ -67,13 +68,12 @@ class Canopy:
         def plant(rows: slice, workshop: Workshop, meter: Meter) -> tuple[Crown, Floats]:
             return workshop.builder.plant(roots[rows], thresholds[rows], budgets[rows], meter, opening=opening)
 
-        forest, self._grower, self._groups = grower.forest, grower, cut_into(expected, _MOST_CROWNS)
+        forest, self._grower, self._groups = grower.forest, grower, cut_into(expected, _MOST_CROWNS, _LEAST_PART)
         most = grower.run.memory_limit * max(forest.fanout / _BUD_BYTES, 1 / 8)  # each bud takes a survey
         budgets = np.minimum(budgets, most * budgets / max(budgets.sum(), 1))
         planted = grower.on_threads([partial(plant, rows) for rows in self._groups])
-        self._crowns, self.efforts = [crown for crown, _ in planted], np.zeros(len(roots))
-        for rows, (_, efforts) in zip(self._groups, planted, strict=True):
-            self.efforts[rows][: len(efforts)] = efforts
+        self._crowns = [crown for crown, _ in planted]
+        self.efforts = np.concatenate([[], *(efforts for _, efforts in planted)])
         grower.run.work += int(self.efforts.sum())
         self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses)
         self.fill = sum(len(crown.buds) for crown in self._crowns) / max(len(self.bundles), 1)
@@ -82,29 +82,18 @@ class Canopy:
 
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:
         """Open some bundles as if the thresholds were `scale` times lower. Returns their efforts."""
-        chosen, efforts = ints(chosen), np.zeros(len(chosen))
-        suited = self.bundles.lanes(chosen, scale, expected) if self._fits_lanes else np.ones(len(chosen), int)
-        jobs, groups = [], []
-        for lanes in np.flatnonzero(np.bincount(suited))[::-1].tolist():
-            rows = np.flatnonzero(suited == lanes)
-            for part in self._grower.cut(expected[rows] + _RETRACING):
-                groups.append(rows[part])
-                jobs.append(BundleJob(self.bundles, chosen[rows[part]], budgets[rows[part]], scale, lanes))
-        for rows, job, output in zip(groups, jobs, self._grower.spread(jobs), strict=True):
-            if output is not None:
-                if self._grower.run.executor:  # it may have worked on a copy
-                    self.bundles.meet(job.chosen, output[0])
-                efforts[rows[: len(output[1])]] = output[1]
-        self._grower.run.work += int(efforts.sum()) + _RETRACING * len(chosen)
+        chosen = ints(chosen)
+        lanes = self.bundles.lanes(chosen, scale, expected) if self._fits_lanes else np.ones_like(chosen)
+        efforts = self._grower.open(self.bundles, chosen, lanes, scale, budgets, expected + _RETRACING)
+        self._grower.run.work += _RETRACING * len(chosen)
         return efforts
 
     def results(self, guessed: AnyArray | None = None) -> Floats:
-        """A row of each `Column` for each root, with the effort of its crown."""
-        results = unknown_rows(len(self.efforts))
+        """Each `Column` for each root."""
+        results = np.full((len(self.efforts), len(Column)), UNKNOWN_ROOT)
         swept = self._grower.run.map(lambda _, crown: crown.results(guessed), self._crowns)
         for rows, found in zip(self._groups, swept, strict=True):
             results[rows][: len(found)] = found
-        results[:, Column.EFFORT] = self.efforts
         return results
 
     def width_without(self, chosen: AnyArray) -> float:

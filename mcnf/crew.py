@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeAlias, TypeVar
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from mcnf._core.meter import Meter
+from mcnf._core.sheet import Sheet
 from mcnf.arrays import Floats
 from mcnf.limits import Run
 
+if TYPE_CHECKING:
+    from mcnf.remote import Remote
+
 Tools = TypeVar("Tools")
 Output = TypeVar("Output")
-Job: TypeAlias = Callable[[Tools, Meter], Output]
+Task: TypeAlias = Callable[[Tools, Meter], Output]
+Kernel: TypeAlias = Callable[[Tools, Sheet, Meter], None]
 
-_MIN_CHUNK = 150_000  # ticks; less is not worth a thread
-_MIN_REMOTE_CHUNK = 5_000_000
-_CHUNKS_PER_THREAD = 24
-_REMOTE_CHUNKS = 1024  # an executor does not tell how many workers it has
+_WORTH_A_THREAD = 70_000  # ticks
+_LEAST_REMOTE_TASK = 5_000_000
+_MOST_REMOTE_TASKS = 1024  # an executor does not tell how many workers it has
+
+
+@dataclass(frozen=True)
+class Job(Generic[Tools]):
+    kernel_for: Callable[[slice], Kernel[Tools]]  # some of the rows; it must pickle
+    expected: Floats  # the effort of each row
+    blank: Sequence[float]  # the results of a row that time does not reach
 
 
 class Crew(Generic[Tools]):
@@ -33,34 +46,56 @@ class Crew(Generic[Tools]):
 
             self._remote = Remote(equip, run.executor, run.watch)
 
-    def fill(self, rows: Floats, expected: Floats, job_for: Callable[[slice], Job[Tools, Floats]]) -> Floats:
-        """Replace those rows that are reached in time. Their last column is the effort."""
-        groups = self.cut(expected)
-        for group, output in zip(groups, self.spread([job_for(group) for group in groups]), strict=True):
+    def fill(self, *jobs: Job[Tools]) -> list[Sheet]:
+        """A sheet for each job."""
+        effort = sum(float(job.expected.sum()) for job in jobs)
+        threads = int(min(max(effort / _WORTH_A_THREAD, 1), self.run.threads))
+        sheets = [Sheet(job.blank, len(job.expected), threads) for job in jobs]
+        if self._remote and effort >= 2 * _LEAST_REMOTE_TASK:
+            self._fill_remotely(self._remote, jobs, sheets)
+        else:
+            kernels = [job.kernel_for(slice(None)) for job in jobs]
+            self.on_threads([partial(_fill_together, kernels, sheets)] * threads)
+        self.run.work += int(sum(sheet.efforts.sum() for sheet in sheets))
+        return sheets
+
+    @staticmethod
+    def _fill_remotely(remote: Remote[Tools], jobs: Sequence[Job[Tools]], sheets: list[Sheet]) -> None:
+        parts = [
+            (job, sheet, rows)
+            for job, sheet in zip(jobs, sheets, strict=True)
+            for rows in cut_into(job.expected, _MOST_REMOTE_TASKS, _LEAST_REMOTE_TASK)
+        ]
+        tasks = [
+            partial(_fill_apart, job.kernel_for(rows), job.blank, len(job.expected[rows])) for job, _, rows in parts
+        ]
+        for (_, sheet, rows), output in zip(parts, remote.map(tasks), strict=True):
             if output is not None:
-                rows[group][: len(output)] = output
-        self.run.work += int(rows[:, -1].sum())
-        return rows
+                sheet.results[rows], sheet.efforts[rows] = output
 
-    def cut(self, expected: Floats) -> list[slice]:
-        if self._remote:
-            return cut_into(expected, _REMOTE_CHUNKS, _MIN_REMOTE_CHUNK)
-        return cut_into(expected, _CHUNKS_PER_THREAD * self.run.threads if self.run.threads > 1 else 1)
-
-    def spread(self, jobs: Sequence[Job[Tools, Output]]) -> Sequence[Output | None]:
-        """None stands for a job that an executor did not finish in time."""
-        return self._remote.map(jobs) if self._remote and len(jobs) > 1 else self.on_threads(jobs)
-
-    def on_threads(self, jobs: Sequence[Job[Tools, Output]]) -> list[Output]:
-        def work(thread: int, job: Job[Tools, Output]) -> Output:
+    def on_threads(self, tasks: Sequence[Task[Tools, Output]]) -> list[Output]:
+        def work(thread: int, task: Task[Tools, Output]) -> Output:
             if thread not in self._tools:
                 self._tools[thread] = self._equip()
-            return job(self._tools[thread], Meter(self.run.watch))
+            return task(self._tools[thread], Meter(self.run.watch))
 
-        return self.run.map(work, jobs)
+        return self.run.map(work, tasks)
 
 
-def cut_into(expected: Floats, most: int, least_effort: float = _MIN_CHUNK) -> list[slice]:
+def _fill_together(kernels: list[Kernel[Tools]], sheets: list[Sheet], tools: Tools, meter: Meter) -> None:
+    for kernel, sheet in zip(kernels, sheets, strict=True):
+        kernel(tools, sheet, meter)
+
+
+def _fill_apart(
+    kernel: Kernel[Tools], blank: Sequence[float], count: int, tools: Tools, meter: Meter
+) -> tuple[Floats, Floats]:
+    sheet = Sheet(blank, count)
+    kernel(tools, sheet, meter)
+    return sheet.results, sheet.efforts
+
+
+def cut_into(expected: Floats, most: int, least_effort: float) -> list[slice]:
     """Consecutive groups, each smaller than the last, so that the workers finish together."""
     count = min(expected.sum() / least_effort, most)
     if count < 2:

@@ -27,12 +27,12 @@ def count_at_depth(monotone: Monotone, priors: Priors, depth: int, run: Run) -> 
         grower = Grower(run.call(Forest, clauses, 0, priors.chances, roots), run)
         budgets = np.full(len(roots), run.work_left / 2 / max(len(roots), 1))
         unused, expected = np.ones(len(roots)), np.full(len(roots), 100.0 * 4 ** min(max(depth, 0), 10))
-        rows = grower.grow(roots, unused, budgets, expected, depth=max(depth, 0))
-        hi = accurate_sum(rows[:, Column.LOSS_HI]) if np.all(rows[:, Column.EFFORT]) else math.inf
-        enclosure = settled.enclose(Span(accurate_sum(rows[:, Column.LOSS_LO]), hi).widened(0))
-        if np.any(rows[:, Column.EFFORT] > budgets):
+        sheet = grower.grow(roots, unused, budgets, expected, depth=max(depth, 0))
+        hi = accurate_sum(sheet.results[:, Column.LOSS_HI]) if sheet.efforts.all() else math.inf
+        enclosure = settled.enclose(Span(accurate_sum(sheet.results[:, Column.LOSS_LO]), hi).widened(0))
+        if np.any(sheet.efforts > budgets):
             raise Stopped("work_limit")
-        rows = grower.grow(roots, unused, budgets, rows[:, Column.EFFORT], depth=max(depth, 0), point=True)
+        rows = grower.grow(roots, unused, budgets, sheet.efforts, depth=max(depth, 0), point=True).results
         if reason := run.watch.reason:
             raise Stopped(reason)
     except Stopped as stop:

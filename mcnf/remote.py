@@ -1,7 +1,7 @@
-"""Runs jobs on a `concurrent.futures.Executor`.
+"""Runs tasks on a `concurrent.futures.Executor`.
 
 Executors cannot broadcast, so a task only names its tools. A worker that cannot make them refuses at once,
-while the others are busy with their jobs; a copy of the formula that is sent after them therefore finds it.
+while the others are busy with theirs; a copy of the formula that is sent after them therefore finds it.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from typing import Any, Generic
 
 from mcnf._core.meter import Meter, Watch
-from mcnf.crew import Job, Output, Tools
+from mcnf.crew import Output, Task, Tools
 
 _KEPT_CREWS = 4
 _POLL_SECONDS = 0.02
@@ -27,7 +27,7 @@ _crews: dict[str, tuple[Callable[[], Any], list[Any]]] = {}
 _lock = threading.Lock()
 
 
-def _work(name: str, payload: bytes | None, job: Job[Tools, Output], deadline: float) -> Output | None:
+def _work(name: str, payload: bytes | None, task: Task[Tools, Output], deadline: float) -> Output | None:
     with _lock:
         if name not in _crews:
             if payload is None:
@@ -37,7 +37,7 @@ def _work(name: str, payload: bytes | None, job: Job[Tools, Output], deadline: f
         for stale in list(_crews)[:-_KEPT_CREWS]:
             _crews.pop(stale, None)
         tools = idle.pop() if idle else equip()
-    output = job(tools, Meter(Watch(deadline - time.time())))
+    output = task(tools, Meter(Watch(deadline - time.time())))
     idle.append(tools)
     return output
 
@@ -49,17 +49,17 @@ class Remote(Generic[Tools]):
         self._payload = b""
         weakref.finalize(self, _crews.pop, self._name, None)  # the workers may be threads of this process
 
-    def _submit(self, job: Job[Tools, Output], with_formula: bool) -> Future[Output | None]:
+    def _submit(self, task: Task[Tools, Output], with_formula: bool) -> Future[Output | None]:
         if with_formula and not self._payload:
             self._payload = pickle.dumps(self._equip)
         deadline = time.time() + self._watch.seconds_left
-        return self._executor.submit(_work, self._name, self._payload if with_formula else None, job, deadline)
+        return self._executor.submit(_work, self._name, self._payload if with_formula else None, task, deadline)
 
-    def map(self, jobs: Sequence[Job[Tools, Output]]) -> list[Output | None]:
-        """Jobs that are not back soon after the deadline give None."""
-        outputs: list[Output | None] = [None] * len(jobs)
+    def map(self, tasks: Sequence[Task[Tools, Output]]) -> list[Output | None]:
+        """Tasks that are not back soon after the deadline give None."""
+        outputs: list[Output | None] = [None] * len(tasks)
         running: dict[Future[Output | None], int] = {}
-        waiting = list(range(len(jobs)))
+        waiting = list(range(len(tasks)))
         carrier: Future[Any] | None = None  # at most one copy of the formula is under way
         refused = not self._payload
         try:
@@ -67,12 +67,12 @@ class Remote(Generic[Tools]):
                 if waiting and carrier not in running and not self._watch.reason:
                     if refused:
                         index = waiting.pop()
-                        carrier, refused = self._submit(jobs[index], True), False
+                        carrier, refused = self._submit(tasks[index], True), False
                         running[carrier] = index
                     else:
                         while waiting and not self._watch.reason:
                             index = waiting.pop(0)
-                            running[self._submit(jobs[index], False)] = index
+                            running[self._submit(tasks[index], False)] = index
                 stopped = self._watch.reason
                 done, _ = wait(running, _GRACE_SECONDS if stopped else _POLL_SECONDS, FIRST_COMPLETED)
                 for future in done:

@@ -99,7 +99,7 @@ class Search:
         grower, degrees = self._grower(clauses), clauses.degrees()
         hubs = ints(np.flatnonzero(degrees > _HUB_DEGREE * (1 + degrees.mean())))
         budgets = np.minimum(_HUB_EFFORT * degrees[hubs], self._run.work_left / 8 / max(len(hubs), 1))
-        results = grower.grow(hubs, np.full(len(hubs), _FIRST_THRESHOLD), budgets, budgets / 16)
+        results = grower.grow(hubs, np.full(len(hubs), _FIRST_THRESHOLD), budgets, budgets / 16).results
         rows = np.flatnonzero(np.isin(self._positions, hubs))
         self._absorb(rows, results[np.searchsorted(hubs, self._positions[rows])])
         surest = np.argsort(results[:, Column.Q_HI], kind="stable")
@@ -126,26 +126,30 @@ class Search:
                     continue
                 budgets = 8 * np.maximum(expected, _LEAST_EFFORT)
                 budgets = np.minimum(budgets, run.work_left * budgets / budgets.sum())
-                results = self._grow(grower, self._positions[rows], thresholds[rows], budgets, expected)
+                roots = self._positions[rows]
+                results, efforts[rows] = self._grow(grower, roots, thresholds[rows], budgets, expected)
                 self._absorb(rows, results)
-                efforts[rows], widths = results[:, Column.EFFORT], (self.upper - self.lower)[rows]
+                widths = (self.upper - self.lower)[rows]
                 thresholds[rows] /= np.where(efforts[rows] > budgets, 1, _lowerings(widths, self._tolerance))
                 show(f"{len(self.wide)} left, widest {widths.max():.3g}")
 
-    def _grow(self, grower: Grower, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats) -> Floats:
+    def _grow(
+        self, grower: Grower, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats
+    ) -> tuple[Floats, Floats]:
+        """The results and the efforts."""
         run, stems = self._run, stems_in_reach(grower.forest, len(roots))
         if not best_crown(_GROWTH * float(expected.sum()), stems, grower.forest.fanout, run):
-            return grower.grow(roots, thresholds, budgets, expected)
+            sheet = grower.grow(roots, thresholds, budgets, expected)
+            return sheet.results, sheet.efforts
         canopy = Canopy(grower, roots, thresholds, budgets, expected, self._opening)
         bundles = np.arange(len(canopy.bundles))
         shares = canopy.bundles.widths(ints(bundles)) ** 0.7 + _TINY
         shares = (shares / shares.sum() + 1 / max(len(shares), 1)) / 2
         opened = canopy.open(bundles, 1, min(budgets.sum(), run.work_left) * shares, expected.sum() * shares).sum()
-        planted, results = max(canopy.efforts.sum(), 1), canopy.results()
+        planted = max(canopy.efforts.sum(), 1)
         if _CROWN_BYTES * planted > run.memory_limit:
             self._opening *= _STEP
-        results[:, Column.EFFORT] *= 1 + opened / planted
-        return results
+        return canopy.results(), canopy.efforts * (1 + opened / planted)
 
     def _try_circuit(self, clauses: Clauses, budget: float) -> None:
         run, rows, component = self._run, self.wide, components(clauses)

@@ -114,12 +114,10 @@ class Losses(Stand):
         lo = accurate_sum(self._lo) if np.isfinite(self._lo).all() else -math.inf
         return Span(lo, accurate_sum(self._hi) if np.isfinite(self._hi).all() else math.inf)
 
-    def meet(self, rows: AnyArray, results: Floats) -> Floats:
-        """`results` end in the columns of the least loss, the greatest and the effort, which is returned."""
-        lo = self._lo[rows] = np.maximum(self._lo[rows], results[:, -3])
-        hi = self._hi[rows] = np.minimum(self._hi[rows], results[:, -2])
+    def _meet(self, rows: AnyArray, least: Floats, greatest: Floats) -> None:
+        lo = self._lo[rows] = np.maximum(self._lo[rows], least)
+        hi = self._hi[rows] = np.minimum(self._hi[rows], greatest)
         self.widths[rows] = np.minimum(hi - lo, WIDEST_LOSS)
-        return results[:, -1]
 
 
 class Trees(Losses):
@@ -133,7 +131,12 @@ class Trees(Losses):
         return self._totals().widened(0)
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
-        return self.meet(rows, self.grower.grow(self.roots[rows], np.full(len(rows), threshold), budgets, expected))
+        sheet = self.grower.grow(self.roots[rows], np.full(len(rows), threshold), budgets, expected)
+        self.meet(rows, sheet.results)
+        return sheet.efforts
+
+    def meet(self, rows: AnyArray, results: Floats) -> None:
+        self._meet(rows, results[:, Column.LOSS_LO], results[:, Column.LOSS_HI])
 
     def probe(self, aim: Sample, share: float = 1 / 16) -> Sample:
         """What a pass would give, from trees that are picked in proportion to their efforts."""
@@ -141,10 +144,8 @@ class Trees(Losses):
         chances = np.minimum(shares * max(share * len(self.all), 1), 1)
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
         expected = np.minimum(aim.effort, self.run.work_left / 32) * shares[rows]
-        results = self.grower.grow(self.roots[rows], np.full(len(rows), aim.threshold), 16 * expected, expected)
-        width, effort = (
-            float(np.sum(x / chances[rows])) for x in (loss_widths(results), results[:, Column.EFFORT])
-        )
+        sheet = self.grower.grow(self.roots[rows], np.full(len(rows), aim.threshold), 16 * expected, expected)
+        width, effort = (float(np.sum(x / chances[rows])) for x in (loss_widths(sheet.results), sheet.efforts))
         return Sample(aim.threshold, width, max(effort, 1))
 
 

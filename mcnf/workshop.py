@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcnf._core import simd
-from mcnf._core.buds import Bundles, unpack
+from mcnf._core.buds import BUNDLE, Bundles, unpack
 from mcnf._core.builder import Builder
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
-from mcnf.arrays import Floats, Ints, ints
-from mcnf.crew import Crew
+from mcnf._core.sheet import Sheet
+from mcnf.arrays import AnyArray, Floats, Ints, ints
+from mcnf.crew import Crew, Job, Kernel
 from mcnf.limits import Run
 
 if TYPE_CHECKING:
     from mcnf._core.bundler import Bundler
 
-
-def unknown_rows(count: int) -> Floats:
-    return np.tile(np.array([0, 1, 0, math.inf, 0]), (count, 1))
+UNKNOWN_ROOT = (0, 1, 0, math.inf)  # for each `Column`
+_UNKNOWN_BUNDLE = (0, 1) * BUNDLE
 
 
 class Workshop:
@@ -48,39 +48,56 @@ class Grower(Crew[Workshop]):
         super().__init__(partial(Workshop, forest), run)
         self.forest = forest
 
-    def grow(self, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats, **options: Any) -> Floats:
-        """A row of each `Column` for each root. Roots that time did not reach get the widest bounds."""
-        return self.fill(
-            unknown_rows(len(roots)),
-            expected,
-            lambda rows: partial(_grow_trees, roots[rows], thresholds[rows], budgets[rows], **options),
-        )
+    def grow(self, roots: Ints, thresholds: Floats, budgets: Floats, expected: Floats, **options: Any) -> Sheet:
+        """Each `Column` for each root."""
+
+        def kernel_for(rows: slice) -> Kernel[Workshop]:
+            return partial(_grow_trees, roots[rows], thresholds[rows], budgets[rows], **options)
+
+        return self.fill(Job(kernel_for, expected, UNKNOWN_ROOT))[0]
+
+    def open(
+        self, bundles: Bundles, chosen: Ints, lanes: Ints, scale: float, budgets: Floats, expected: Floats
+    ) -> Floats:
+        """Narrow some bundles, each in its number of lanes. Returns their efforts."""
+        blank = _UNKNOWN_BUNDLE if self.run.executor else ()  # it may work on copies
+
+        def job_for(rows: AnyArray) -> Job[Workshop]:
+            def kernel_for(part: slice) -> Kernel[Workshop]:
+                return _Opener(bundles, chosen[rows[part]], budgets[rows[part]], scale, int(lanes[rows[0]]))
+
+            return Job(kernel_for, expected[rows], blank)
+
+        groups = [np.flatnonzero(lanes == each) for each in np.flatnonzero(np.bincount(lanes))[::-1]]
+        efforts = np.zeros(len(chosen))
+        for rows, sheet in zip(groups, self.fill(*map(job_for, groups)), strict=True):
+            efforts[rows] = sheet.efforts
+            if blank:
+                bundles.meet(chosen[rows], sheet.results)
+        return efforts
 
 
 def _grow_trees(
-    roots: Ints, thresholds: Floats, budgets: Floats, workshop: Workshop, meter: Meter, **options: Any
-) -> Floats:
-    return workshop.builder.bound(roots, thresholds, budgets, meter, **options)
+    roots: Ints, thresholds: Floats, budgets: Floats, workshop: Workshop, sheet: Sheet, meter: Meter, **options: Any
+) -> None:
+    workshop.builder.bound(roots, thresholds, budgets, sheet, meter, **options)
 
 
 @dataclass(frozen=True)
-class BundleJob:
+class _Opener:
     bundles: Bundles
     chosen: Ints
     budgets: Floats
     scale: float
     lanes: int
 
-    def __call__(self, workshop: Workshop, meter: Meter) -> tuple[Floats, Floats]:
-        bundler = workshop.bundler(self.lanes)
-        bounds, efforts = bundler.bound(self.bundles, self.chosen, self.budgets, self.scale, meter)
-        self.bundles.meet(self.chosen, bounds)
-        return bounds, efforts
+    def __call__(self, workshop: Workshop, sheet: Sheet, meter: Meter) -> None:
+        workshop.bundler(self.lanes).bound(self.bundles, self.chosen, self.budgets, self.scale, sheet, meter)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the chosen bundles travel."""
         return _rebuild, (self.bundles.pack(self.chosen), self.budgets, self.scale, self.lanes)
 
 
-def _rebuild(packed: tuple[bytes, bytes, list[int]], budgets: Floats, scale: float, lanes: int) -> BundleJob:
-    return BundleJob(unpack(*packed), ints(np.arange(len(budgets))), budgets, scale, lanes)
+def _rebuild(packed: tuple[bytes, bytes, list[int]], budgets: Floats, scale: float, lanes: int) -> _Opener:
+    return _Opener(unpack(*packed), ints(np.arange(len(budgets))), budgets, scale, lanes)

@@ -97,11 +97,12 @@ class CountingPool(ProcessPoolExecutor):
     tasks = copies = 0
     kernels = frozenset()
 
-    def submit(self, function, name, payload, job, deadline):
-        self.kernels |= {getattr(job, "func", type(job)).__name__}
+    def submit(self, function, name, payload, task, deadline):
+        kernel = task.args[0]
+        self.kernels |= {getattr(kernel, "func", type(kernel)).__name__}
         self.tasks += 1
         self.copies += payload is not None
-        return super().submit(function, name, payload, job, deadline)
+        return super().submit(function, name, payload, task, deadline)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -1,6 +1,8 @@
 from mcnf._core.clauses import Clauses
 from mcnf.arrays import Floats, Ints
 
+BUNDLE: int
+
 class Buds:
     def __len__(self) -> int: ...
 

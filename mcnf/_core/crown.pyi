@@ -8,7 +8,6 @@ class Column(IntEnum):
     Q_HI = 1
     LOSS_LO = 2
     LOSS_HI = 3
-    EFFORT = 4
 
 class Crown:
     buds: Buds

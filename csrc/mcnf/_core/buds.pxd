@@ -8,9 +8,11 @@ from libcpp.vector cimport vector
 from mcnf._core.clauses cimport Clauses
 from mcnf._core.site cimport Turn
 
+cpdef enum:
+    BUNDLE = 32
+
 cdef enum:
     MAX_STEPS = 512
-    BUNDLE = 32
 
 # An offset into the nursery, and an address once that is complete.
 ctypedef union Steps:
@@ -61,4 +63,5 @@ cdef class Bundles:
 
     cdef int lay_out(self, vector[Share]& shares, Clauses clauses) except -1 nogil
     cdef int admit(self, Nursery* nursery, vector[Share]& shares) except -1 nogil
+    cdef void narrow(self, int bundle, const double* bounds) noexcept nogil
     cdef void tally(self, const Bud* bud) noexcept nogil

@@ -122,17 +122,22 @@ cdef class Bundles:
                 lanes[i] = 32 if count > 16 else 16 if count > 8 else 8
         return result
 
-    def meet(self, const int[::1] bundles, const double[:, :, ::1] bounds):
-        """Take in what a `Bundler` found. Threads may do so for different bundles."""
+    cdef void narrow(self, int bundle, const double* bounds) noexcept nogil:
+        """Take in a pair of bounds for each bud. Threads may do so for different bundles."""
         cdef Bud* bud
-        cdef int i, lane
+        cdef int lane
+        self.tallies[bundle] = Tally(0, 0)
+        for lane in range(self.start[bundle + 1] - self.start[bundle]):
+            bud = self.buds[self.start[bundle] + lane]
+            bud.lo, bud.hi = max(bud.lo, bounds[2 * lane]), min(bud.hi, bounds[2 * lane + 1])
+            self.tally(bud)
+
+    def meet(self, const int[::1] bundles, const double[:, ::1] bounds):
+        """Take in what a `Bundler` found for a copy."""
+        cdef int i
         with nogil:
             for i in range(bounds.shape[0]):
-                self.tallies[bundles[i]] = Tally(0, 0)
-                for lane in range(self.start[bundles[i] + 1] - self.start[bundles[i]]):
-                    bud = self.buds[self.start[bundles[i]] + lane]
-                    bud.lo, bud.hi = max(bud.lo, bounds[i, lane, 0]), min(bud.hi, bounds[i, lane, 1])
-                    self.tally(bud)
+                self.narrow(bundles[i], &bounds[i, 0])
 
     def pack(self, const int[::1] bundles):
         """Some bundles as bytes and a list, which `unpack` takes in another process."""

@@ -7,23 +7,19 @@ from libcpp.vector cimport vector
 
 from mcnf._core.buds cimport Buds
 from mcnf._core.clauses cimport as_array
-from mcnf._core.crown cimport EFFORT, Crown, harvest
+from mcnf._core.crown cimport Crown, harvest
 from mcnf._core.fetch cimport fetch_neighbours
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.pins cimport Mark, here
 from mcnf._core.schedule cimport Outlook, Schedule
+from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
 from mcnf._core.site cimport Site, site_at
 from mcnf._core.tile cimport collapse, sweep
-from mcnf._core.types cimport ticks
 from mcnf._core.unfolded cimport Unfolded
 from mcnf._core.walk cimport (
     MAX_DEPTH, TILE_SIZE, Frame, Walk, consider, descend, open_node, prepare, push_frame, spend, start_tile,
 )
-
-import numpy as np
-
-from mcnf._core.crown import Column
 
 cdef Py_ssize_t WHOLE = 1LL << 62  # a tile that is never collapsed
 
@@ -77,52 +73,46 @@ cdef class Builder:
 
     cdef grow_each(
         self, const int[::1] roots, const double[::1] thresholds, const double[::1] budgets, Schedule schedule,
-        Meter meter,
+        Sheet sheet, Meter meter,
     ):
-        results = np.zeros((roots.shape[0], len(Column)))
-        cdef double[:, ::1] rows = results
         cdef const double[:, ::1] priors = self.forest.priors
         cdef Walk* walk = &self.walk
-        cdef int grown = 0, swept = 0
-        cdef ticks start
+        cdef Shift shift = Shift(0, 0, 0)
         cdef double spare = 0
-        cdef bint is_last
         with nogil:
-            while grown < roots.shape[0] and not meter.halted:
-                if walk.is_scattered and grown + 1 < roots.shape[0] and thresholds[grown] < INFINITY:
-                    self.fetch_ahead(roots[grown + 1])
-                start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[grown] + spare, 1e18)
-                self.grow(roots[grown], thresholds[grown], schedule, meter)
-                rows[grown, <int>EFFORT] = meter.spent - start
-                spare = max(meter.budget - meter.spent, 0) if walk.nursery else 0
-                grown += 1
-                is_last = grown == roots.shape[0] or meter.halted
-                if not walk.nursery and (is_last or walk.tile.size > walk.tile_size):
-                    harvest(&walk.tile, priors, rows, swept)
+            while begin_row(sheet, &shift, meter):
+                if walk.is_scattered and shift.row + 1 < shift.end and thresholds[shift.row] < INFINITY:
+                    self.fetch_ahead(roots[shift.row + 1])
+                allow(meter, budgets[shift.row] + spare)
+                self.grow(roots[shift.row], thresholds[shift.row], schedule, meter)
+                end_row(sheet, &shift, meter)
+                if walk.nursery:
+                    spare = max(meter.budget - meter.spent, 0)
+                elif shift.row == shift.end or meter.halted or walk.tile.size > walk.tile_size:
+                    harvest(&walk.tile, priors, sheet.cells, shift.row)
                     collapse(&walk.tile, 0, False)
-                    swept = grown
-        return results[:grown]
 
-    def bound(self, roots, thresholds, budgets, Meter meter, *, int depth=-1, bint point=False):
-        """A row of each Column for the roots that were started in time. A `depth` selects the paper's schedule."""
+    def bound(self, roots, thresholds, budgets, Sheet sheet, Meter meter, *, int depth=-1, bint point=False):
+        """Fill in each Column for each root. A `depth` selects the paper's schedule."""
         self.walk.nursery = NULL
         self.walk.tile_size = TILE_SIZE
         schedule = Schedule(1, 1, MAX_DEPTH if depth < 0 else depth, depth >= 0, point)
-        return self.grow_each(roots, thresholds, budgets, schedule, meter)
+        self.grow_each(roots, thresholds, budgets, schedule, sheet, meter)
 
     def plant(self, roots, thresholds, budgets, Meter meter, *, double opening):
-        """The crown of the roots that were started in time, and their efforts.
+        """The crown of the roots that were started in time, and the efforts of all.
 
         A gate whose gain is above the threshold, but not `opening` times above it, is left as a bud. What a root
         leaves of its budget goes to the next.
         """
         cdef Crown crown = Crown()
+        cdef Sheet sheet = Sheet((), len(roots))
         crown.forest, crown.buds = self.forest, Buds()
         self.walk.nursery, self.walk.tile_size = &crown.buds.nursery, WHOLE
-        rows = self.grow_each(roots, thresholds, budgets, Schedule(1, opening, MAX_DEPTH, False, False), meter)
+        self.grow_each(roots, thresholds, budgets, Schedule(1, opening, MAX_DEPTH, False, False), sheet, meter)
         crown.tile = move(self.walk.tile)
         start_tile(&self.walk)
-        return crown, rows[:, Column.EFFORT]
+        return crown, sheet.efforts
 
     def unfold(self, int root, int depth, Meter meter):
         """The paper's whole tree, and triples (level, node, clause) of what preprocessing dropped."""

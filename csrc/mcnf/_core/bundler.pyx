@@ -12,12 +12,11 @@ from mcnf._core.pins cimport GONE, UNTOUCHED, Mark, Pins, here, leave, live_coun
 from mcnf._core.real cimport LANES, Lane, Real, lanes_of
 from mcnf._core.recursion cimport Interval, clear_of_underflow
 from mcnf._core.schedule cimport Option, Schedule
+from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
 from mcnf._core.site cimport CLIQUE_BOOST, Place, Site, Span, gates_of, site_at, spans_of
 from mcnf._core.tile cimport collapse, sweep
-from mcnf._core.types cimport prefetch, ticks
+from mcnf._core.types cimport prefetch
 from mcnf._core.walk cimport MAX_DEPTH, Frame, Walk, descend, prepare, push_frame
-
-import numpy as np
 
 cdef double MAX_STAKE = INFINITY if LANES == 1 else 1e30
 
@@ -140,24 +139,25 @@ cdef class Bundler:
         undo(&walk.pins, start)
         return 0
 
-    def bound(self, Bundles bundles, const int[::1] chosen, const double[::1] budgets, double scale, Meter meter):
-        """Bounds for each bud, and the effort, of the bundles that were started in time. Stakes are scaled."""
-        bounds, efforts = np.empty((chosen.shape[0], BUNDLE, 2)), np.empty(chosen.shape[0])
-        cdef double[:, :, ::1] found = bounds
-        cdef double[::1] spent = efforts
-        cdef int done = 0, first, count, i
-        cdef ticks start
+    def bound(
+        self, Bundles bundles, const int[::1] chosen, const double[::1] budgets, double scale, Sheet sheet,
+        Meter meter,
+    ):
+        """Narrow some bundles, with their stakes scaled. A sheet that has columns also gets the bounds."""
+        cdef Shift shift = Shift(0, 0, 0)
+        cdef double[2 * BUNDLE] scratch
+        cdef double* bounds
+        cdef int first, count, i
         with nogil:
-            while done < chosen.shape[0] and not meter.halted:
-                first, start = bundles.start[chosen[done]], meter.spent
-                count = bundles.start[chosen[done] + 1] - first
-                meter.budget = start + <ticks>min(budgets[done], 1e18)
-                if done + 2 < chosen.shape[0]:
-                    fetch_buds(bundles, chosen[done + 1], chosen[done + 2])
-                i = 0
+            while begin_row(sheet, &shift, meter):
+                allow(meter, budgets[shift.row])
+                if shift.row + 1 < shift.end:
+                    fetch_buds(bundles, chosen[shift.row + 1], chosen[min(shift.row + 2, shift.end - 1)])
+                bounds = &sheet.cells[shift.row, 0] if sheet.cells.shape[1] else scratch
+                first, i = bundles.start[chosen[shift.row]], 0
+                count = bundles.start[chosen[shift.row] + 1] - first
                 while i < count:
-                    self.open(&bundles.buds[first + i], min(count - i, LANES), scale, meter, &found[done, i, 0])
+                    self.open(&bundles.buds[first + i], min(count - i, LANES), scale, meter, bounds + 2 * i)
                     i += LANES
-                spent[done] = meter.spent - start
-                done += 1
-        return bounds[:done], efforts[:done]
+                bundles.narrow(chosen[shift.row], bounds)
+                end_row(sheet, &shift, meter)

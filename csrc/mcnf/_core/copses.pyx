@@ -13,11 +13,10 @@ from mcnf._core.corners cimport Box, add_member, extremes, start_box
 from mcnf._core.fields cimport Fields, Link, belief_at, links_of
 from mcnf._core.meter cimport Meter, exhausted
 from mcnf._core.recursion cimport Interval, add_child, empty_gate, node_chance
+from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
 from mcnf._core.tile cimport SETTLED, Level, Row, Tile, add_node, add_row, clear, collapse, deepen, sweep
-from mcnf._core.types cimport prefetch, ticks
+from mcnf._core.types cimport prefetch
 from mcnf._core.wide cimport Wide, certain, logarithm, times, widen
-
-import numpy as np
 
 cpdef enum:
     COPSE = 16  # gates whose trees grow together, so that their waits for memory overlap
@@ -271,20 +270,17 @@ cdef class Forester:
         collapse(&self.tile, 0, False)
         return Interval(-logarithm(most), -logarithm(least))
 
-    def bound(self, const int[::1] copses, const double[::1] budgets, double threshold, Meter meter):
-        """For the copses that were started in time, rows of the least and greatest loss, and the effort."""
-        results = np.empty((copses.shape[0], 3))
-        cdef double[:, ::1] rows = results
-        cdef int done = 0, begin, end
+    def bound(self, const int[::1] copses, const double[::1] budgets, double threshold, Sheet sheet, Meter meter):
+        """Fill in the least and the greatest loss of each copse."""
+        cdef Shift shift = Shift(0, 0, 0)
         cdef Interval loss
-        cdef ticks start
+        cdef int begin, end
         with nogil:
-            while done < copses.shape[0] and not meter.halted:
-                start, meter.budget = meter.spent, meter.spent + <ticks>min(budgets[done], 1e18)
-                begin = COPSE * copses[done]
+            while begin_row(sheet, &shift, meter):
+                allow(meter, budgets[shift.row])
+                begin = COPSE * copses[shift.row]
                 end = min(begin + COPSE, self.gates.num_clauses)
                 self.grow(begin, end, threshold, meter)
                 loss = self.harvest(begin, end)
-                rows[done, 0], rows[done, 1], rows[done, 2] = loss.lo, loss.hi, meter.spent - start
-                done += 1
-        return results[:done]
+                sheet.cells[shift.row, 0], sheet.cells[shift.row, 1] = loss.lo, loss.hi
+                end_row(sheet, &shift, meter)

@@ -6,7 +6,7 @@ from mcnf._core.tile cimport Tile
 
 # The columns of a result.
 cpdef enum Column:
-    Q_LO, Q_HI, LOSS_LO, LOSS_HI, EFFORT
+    Q_LO, Q_HI, LOSS_LO, LOSS_HI
 
 
 @cython.final
@@ -17,4 +17,4 @@ cdef class Crown:
     cdef readonly Buds buds
 
 
-cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results, int first) except -1 nogil
+cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results, int end) except -1 nogil

@@ -20,7 +20,7 @@ cdef double LOSS_ERROR = 2.0**-42
 @cython.final
 cdef class Crown:
     def results(self, const byte[::1] guessed=None):
-        """A row of each Column for each root, without the effort.
+        """A row of each Column for each root.
 
         They are bounds, unless some bundles are `guessed`: the P of their buds is then taken for a point.
         """
@@ -39,12 +39,12 @@ cdef class Crown:
                 if guessed is not None and guessed[bud.bundle]:
                     p = Interval(guess(p), guess(p))
                 tile.levels[bud.level].rows[bud.row].p = p
-            harvest(&tile, priors, rows, 0)
+            harvest(&tile, priors, rows, rows.shape[0])
         return results
 
 
-cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results, int first) except -1 nogil:
-    """Sweep a tile, and bound q and the loss -ln(yes + no * F) of each root, from row `first` of `results` on."""
+cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results, int end) except -1 nogil:
+    """Sweep a tile, and bound q and the loss -ln(yes + no * F) of each root, in the rows of `results` before `end`."""
     cdef Level* top = tile.levels.data()
     cdef const Node* root
     cdef const Site* site
@@ -54,7 +54,7 @@ cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results
     cdef int node
     sweep(tile, 0, 1)
     for node in range(1, top.num_nodes):
-        root, result = &top.nodes[node], &results[first + node - 1, 0]
+        root, result = &top.nodes[node], &results[end - top.num_nodes + node, 0]
         site = site_at(tile.words, root.place)
         prior, f, g = <const Chance*>&priors[~site.mask, 0], clear_of_underflow(root.f), complement(top, node)
         q = clear_of_underflow(node_chance(f, site.odds))
