@@ -44,7 +44,7 @@ cdef class Crown:
 
 
 cdef int harvest(Tile* tile, const double[:, ::1] priors, double[:, ::1] results, int end) except -1 nogil:
-    """Sweep a tile, and bound q and the loss -ln(yes + no * F) of each root, in the rows of `results` before `end`."""
+    """Sweep a tile, and bound q and the loss -ln(yes + no * F) of each root, in `results` up to `end`."""
     cdef Level* top = tile.levels.data()
     cdef const Node* root
     cdef const Site* site

@@ -5,7 +5,6 @@ holds. A variable in one clause is *private*, and a clause with one is *soft*.
 """
 
 cimport cython
-from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, degree
@@ -27,7 +26,21 @@ ctypedef struct Clause:
     int size      # live members that are not private; 0 once the clause is gone
     int xor       # of those members
     int private   # or -1
+    byte queued
     word digest   # the sum of their scrambled names
+
+
+cdef inline word entry_of(word digest, int item) noexcept nogil:
+    return digest << 32 | <word>(item + 1)
+
+
+cdef inline int replace(vector[word]& table, word entry) noexcept nogil:
+    """Put an entry in a hash table that has room. Returns the item that had its digest, or -1."""
+    cdef size_t slot = (entry >> 32) * table.size() >> 32
+    while table[slot] and table[slot] >> 32 != entry >> 32:
+        slot = slot + 1 if slot + 1 < table.size() else 0
+    entry, table[slot] = table[slot], entry
+    return <int>entry - 1
 
 
 @cython.final
@@ -41,14 +54,15 @@ cdef class Folder:
     cdef vector[Clause] clause
     cdef vector[int] occurrences        # as in `clauses`, compacted as clauses go
     cdef vector[int] queue
-    cdef unordered_map[word, int] soft  # a soft clause that had this digest
+    cdef vector[int] softened           # clauses that gained a private member in this wave
+    cdef vector[word] soft              # a hash table of those of every wave
 
     cdef int load(self) except -1 nogil:
         cdef int c, e, x
         self.folded = certain()
         self.occurrences = self.clauses.occurrences
         self.variable.resize(self.clauses.num_vars)
-        self.clause.resize(self.clauses.num_clauses, Clause(0, 0, -1, 0))
+        self.clause.resize(self.clauses.num_clauses, Clause(0, 0, -1, False, 0))
         for x in range(self.clauses.num_vars):
             self.variable[x] = Variable(degree(self.clauses, x), degree(self.clauses, x), -1, False)
             self.enqueue(x)
@@ -118,23 +132,25 @@ cdef class Folder:
             self.prior[x] = either(self.prior[x], self.prior[clause.private])
             self.steps += 1
         clause.private = x
-        if clause.size > 1:
-            return self.merge_parallel(c)
-        self.require_either(clause.xor, self.prior[x])
-        return self.remove(c)
+        if clause.size == 1:
+            self.require_either(clause.xor, self.prior[x])
+            self.remove(c)
+        elif not clause.queued:
+            clause.queued = True
+            self.softened.push_back(c)
+        return 0
 
     cdef int merge_parallel(self, int c) except -1 nogil:
         """(C or a) and (C or b) is C or (a and b)."""
         cdef Clause* clause = &self.clause[c]
-        cdef int* known = &self.soft[clause.digest]
-        cdef int other = known[0] - 1
+        clause.queued = False
+        self.soft.resize(2 * self.clauses.num_vars)  # each entry takes a variable
+        cdef int other = replace(self.soft, entry_of(clause.digest, c)) if clause.size else -1
         if other < 0 or other == c or self.clause[other].digest != clause.digest or not self.same(c, other):
-            known[0] = c + 1
             return 0
-        cdef Chance* merged = &self.prior[self.clause[other].private]
-        merged[0] = both(merged[0], self.prior[clause.private])
+        self.prior[clause.private] = both(self.prior[clause.private], self.prior[self.clause[other].private])
         self.steps += 1
-        return self.remove(c)
+        return self.remove(other)
 
     cdef int same(self, int c, int other) except -1 nogil:
         cdef int e, x, i = self.clauses.start[other]
@@ -185,7 +201,7 @@ cdef class Folder:
 
     cdef int drain(self) except -1 nogil:
         cdef vector[int] wave
-        cdef int x
+        cdef int c, x
         while not self.queue.empty():
             wave.clear()
             wave.swap(self.queue)
@@ -196,15 +212,17 @@ cdef class Folder:
                     self.make_private(x)
                 elif 1 < self.variable[x].degree <= MAX_CLIQUE and self.is_simplicial(x):
                     self.fold_simplicial(x)
+            for c in self.softened:
+                self.merge_parallel(c)
+            self.softened.clear()
         return 0
 
     cdef int merge_twins(self) except -1 nogil:
         """Variables in the same clauses act as their disjunction."""
-        cdef vector[word] keys, slots  # a digest of its clauses above a variable + 1, and a hash table of those
-        cdef word key, digest
+        cdef vector[word] entries, table
+        cdef word entry, digest
         cdef int* listed
-        cdef size_t slot
-        cdef int i, x
+        cdef int i, x, twin
         for x in range(self.clauses.num_vars if self.clauses.members.size() > 2 * self.clause.size() else 0):
             if self.variable[x].degree:
                 self.fetch_ahead(x)
@@ -214,14 +232,12 @@ cdef class Folder:
                         break
                     digest += scramble(listed[i])
                 else:
-                    keys.push_back(digest << 32 | <word>(x + 1))
-        slots.resize(3 * keys.size() + 1)
-        for key in keys:
-            slot = (key >> 32) * slots.size() >> 32
-            while slots[slot] and slots[slot] >> 32 != key >> 32:
-                slot = (slot + 1) % slots.size()
-            if not (slots[slot] and self.absorb_twin(<int>slots[slot] - 1, <int>key - 1)):
-                slots[slot] = key
+                    entries.push_back(entry_of(digest, x))
+        table.resize(3 * entries.size())
+        for entry in entries:
+            twin = replace(table, entry)
+            if twin >= 0:
+                self.absorb_twin(<int>entry - 1, twin)
         return 0
 
     cdef int absorb_twin(self, int twin, int x) except -1 nogil:

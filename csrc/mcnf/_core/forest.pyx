@@ -11,7 +11,7 @@ from mcnf._core.real cimport DOWN, TINY, UP
 from mcnf._core.site cimport (
     FEW_LINKS, SPARE_GATES, Knots, Site, Span, chances_of, gates_of, knot_of, padded, spans_of, turns_of,
 )
-from mcnf._core.types cimport byte, prefetch, scramble
+from mcnf._core.types cimport byte, prefetch
 from mcnf._core.wide cimport Chance, narrow, over
 
 cdef extern from *:
@@ -25,7 +25,8 @@ cdef enum:
     MAX_CLEAR_ARITY = 256  # its FLOAT_STEPs must not lift SURE to FORCING
     MAX_COMPARED = 1024    # neighbours; a variable with more counts as tangled
     EVERY_KNOT = 0xFFFF
-    SLOTS = 4 * MAX_COMPARED
+    SLOT_BITS = 12
+    SLOTS = 1 << SLOT_BITS
     CACHED_WORDS = 1 << 18
     MAX_FANOUT = 64
     MAX_EFFORT = 0x7FFF
@@ -38,9 +39,8 @@ ctypedef struct Member:
     Place place
 
 ctypedef struct Sighting:
-    int owner  # the variable + 1 whose neighbour it is
+    int link  # that it was seen from, among the occurrences; a lower one than the variable's means free
     Place place
-    int gate
 
 ctypedef struct Gate:
     double mass     # of a clause, the product of the ceilings; of a clique, the sum of the ratios
@@ -234,7 +234,7 @@ cdef class Planter:
         cdef vector[Sighting] seen
         cdef int x
         with nogil:
-            seen.resize(SLOTS)
+            seen.resize(SLOTS, Sighting(-1, 0))
             for x in range(begin, end):
                 if self.is_stale.empty() or self.is_stale[x]:
                     self.lay_site(x, keys, seen.data())
@@ -286,22 +286,23 @@ cdef class Planter:
         """`seen` is a hash table of the neighbours so far. Where they often meet again, every gate counts."""
         cdef const Member* member = self.members.data() + x
         cdef const Gate* gate
-        cdef Sighting* slot
-        cdef Place place
+        cdef unsigned slot
         cdef Knots knots = 0
-        cdef int e, i, meetings = 0
+        cdef Place place, own = member.place
+        cdef int e, meetings = 0, first = self.clauses.first[x]
         if member.degree > 1 and member.fanout > MAX_COMPARED:
             return EVERY_KNOT
         for e in range(member.degree if member.degree > 1 else 0):
             gate = self.gates.data() + gates[e]
-            for i in range(gate.size):
-                place = self.forest.members[gate.start + i]
-                slot = seen + scramble(place) % SLOTS
-                while slot.owner == x + 1 and slot.place != place:
-                    slot = seen + (slot - seen + 1) % SLOTS
-                if slot.owner == x + 1 and place != member.place:
-                    knots, meetings = knots | knot_of(slot.gate) | knot_of(gates[e]), meetings + 1
-                slot[0] = Sighting(x + 1, place, gates[e])
+            for place in self.forest.members[gate.start:gate.start + gate.size]:
+                slot = <unsigned>place * 0x9E3779B1U >> 32 - SLOT_BITS
+                while seen[slot].link >= first:
+                    if seen[slot].place == place:
+                        knots |= knot_of(gates[seen[slot].link - first]) | knot_of(gates[e])
+                        meetings += 1
+                        break
+                    slot = (slot + 1) % SLOTS
+                seen[slot] = Sighting(first + e if place != own else -1, place)
             if meetings > e > 0:
                 return EVERY_KNOT
         return knots
