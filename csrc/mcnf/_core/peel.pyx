@@ -11,31 +11,41 @@ cdef size_t AHEAD = 24
 cdef int SWEEPS = 16
 cdef int GRADES = 24
 cdef int MAX_GRADED_ARITY = 8
-cdef int MAX_GRADED_DEGREE = 12
+cdef int MAX_GRADED_LEVEL = 144            # about a degree of 12
 cdef size_t MAX_GRADED_LITERALS = 1 << 16  # a larger formula seldom gets the work that would repay it
+cdef int TOP_LEVEL = 1 << 16
+
+
+cdef inline int worth(Clauses clauses, int c) noexcept nogil:
+    """Of deleting a clause. A long one costs the trees much, and adds little to the width of its root."""
+    return 8 + min(arity(clauses, c), 24)
 
 
 @cython.final
 cdef class Peeler:
     cdef Clauses clauses
     cdef Meter meter
-    cdef vector[int] remaining       # by variable: its clauses that are not satisfied
+    cdef vector[int] remaining       # by variable: the worth of its clauses that are not satisfied
     cdef vector[byte] satisfied
-    cdef vector[vector[int]] levels  # variables by the degree that they last had
+    cdef vector[vector[int]] levels  # variables by the worth that they last had
     cdef vector[int] order
 
+    cdef inline int level_of(self, int x) noexcept nogil:
+        return min(self.remaining[x], TOP_LEVEL)
+
     cdef int grade(self, int x) except -1 nogil:
-        """How far its neighbours fall short of its degree. The less, the more paths it cuts.
+        """How far its neighbours fall short of its worth. The less, the more paths it cuts.
 
         Edges do not count: a neighbour with few of them is more often 0, which makes up for it.
         """
-        cdef int c, e, f, shortfall = 0, neighbours = 1
+        cdef int c, e, f, lack, shortfall = 0, neighbours = 1
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            c = self.clauses.occurrences[e]
+            c, lack = self.clauses.occurrences[e], 0
             if not self.satisfied[c] and 2 < arity(self.clauses, c) <= MAX_GRADED_ARITY:
                 neighbours += arity(self.clauses, c) - 1
                 for f in range(self.clauses.start[c], self.clauses.start[c + 1]):
-                    shortfall += max(self.remaining[x] - self.remaining[self.clauses.members[f]], 0)
+                    lack += max(self.remaining[x] - self.remaining[self.clauses.members[f]], 0)
+                shortfall += lack // worth(self.clauses, c)
         charge(self.meter, 2 * neighbours + degree(self.clauses, x))
         return min(GRADES // 2 * shortfall // neighbours, GRADES - 1)
 
@@ -60,12 +70,12 @@ cdef class Peeler:
             if not self.satisfied[c]:
                 self.satisfied[c] = True
                 for f in range(self.clauses.start[c], self.clauses.start[c + 1]):
-                    self.remaining[self.clauses.members[f]] -= 1
+                    self.remaining[self.clauses.members[f]] -= worth(self.clauses, c)
         return charge(self.meter, 8 * degree(self.clauses, x))
 
     cdef int exhaust(self, int level) except -1 nogil:
-        """Take the variables of one degree, best grade first."""
-        cdef bint graded = 2 < level <= MAX_GRADED_DEGREE and self.clauses.members.size() <= MAX_GRADED_LITERALS
+        """Take the variables of one level, best grade first."""
+        cdef bint graded = level <= MAX_GRADED_LEVEL and self.clauses.members.size() <= MAX_GRADED_LITERALS
         cdef vector[vector[int]] by_grade
         cdef int x, grade, now
         cdef size_t i
@@ -76,8 +86,8 @@ cdef class Peeler:
                 x = by_grade[grade][i]
                 if i + AHEAD < by_grade[grade].size() and not graded:
                     self.fetch_ahead(&by_grade[grade][i], level)
-                if self.remaining[x] < level:
-                    self.levels[self.remaining[x]].push_back(x)
+                if self.level_of(x) < level:
+                    self.levels[self.level_of(x)].push_back(x)
                     continue
                 now = self.grade(x) if graded else 0
                 if now > grade:
@@ -88,23 +98,26 @@ cdef class Peeler:
 
 
 def highest_degree_first(Clauses clauses, const int[::1] candidates, Meter meter):
-    """The candidates by falling degree in what remains, without those that are free when their turn comes."""
+    """The candidates by the falling worth of the clauses that they still have. Those with none are left out."""
     cdef Peeler peeler = Peeler()
     cdef vector[vector[int]] sweeps
-    cdef int i, x
+    cdef int c, i, x
     peeler.clauses, peeler.meter = clauses, meter
     with nogil:
         peeler.satisfied.resize(clauses.num_clauses)
-        for x in range(clauses.num_vars):
-            peeler.remaining.push_back(degree(clauses, x))
+        peeler.remaining.resize(clauses.num_vars)
+        for c in range(clauses.num_clauses):
+            for i in range(clauses.start[c], clauses.start[c + 1]):
+                peeler.remaining[clauses.members[i]] += worth(clauses, c)
         # Scattered ties thin a lattice evenly. A few sweeps scatter them, and still keep the cache warm.
         sweeps.resize(SWEEPS)
         for i in range(candidates.shape[0]):
             sweeps[scramble(candidates[i]) % SWEEPS].push_back(candidates[i])
         for i in range(SWEEPS):
             for x in sweeps[i]:
-                peeler.levels.resize(max(<int>peeler.levels.size(), degree(clauses, x) + 1))
-                peeler.levels[degree(clauses, x)].push_back(x)
+                peeler.levels.resize(max(<int>peeler.levels.size(), peeler.level_of(x) + 1))
+                peeler.levels[peeler.level_of(x)].push_back(x)
         for i in reversed(range(1, <int>peeler.levels.size())):
-            peeler.exhaust(i)
+            if peeler.levels[i].size():
+                peeler.exhaust(i)
     return as_array(peeler.order)
