@@ -100,7 +100,7 @@ class Cutter:
     def _methods(self) -> list[_Method]:
         size, styles = self._size, range(NUM_STYLES if self._spread < _REGULAR else 0)
         strips = [_Method(partial(cut_into_strips, style), 0.6 * size, 0) for style in styles]
-        return [_Method(choose_cutset, 16 * size, 2), *strips]
+        return [_Method(choose_cutset, 8 * size, 2), *strips]
 
     @cached_property
     def _spread(self) -> float:

@@ -7,7 +7,7 @@ are left in them. Peeling a variable deletes its clauses, inside regions too, an
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.buckets cimport Buckets, pop, pop_up_to, push, upcoming, withdraw
+from mcnf._core.buckets cimport Buckets, pop_up_to, push, upcoming, withdraw
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, prefetch, scramble, word
@@ -210,24 +210,32 @@ cdef class Cutter:
                 self.order.push_back(x)
                 self.widths.push_back(width)
 
-    cdef int run(self, size_t max_size) except -1 nogil:
+    cdef int peel_down_to(self, int neighbours, size_t most_cost, size_t max_size) except -1 nogil:
+        """Peel the variables with at least so many neighbours, and before each eliminate all that are cheap."""
         cdef int x
-        self.load()
-        for x in range(self.clauses.num_vars):
-            if degree(self.clauses, x) and not self.variables[x].gone:
-                self.rate(x)
-            if (x + 1) % WINDOW == 0:  # the easy ones go while they are in the cache
-                self.eliminate_up_to(3 * self.max_width // 4)
-                charge(self.meter, 0)
         while self.cutset.size() <= max_size:
-            self.eliminate_up_to(3 * self.max_width)
-            x = pop(&self.wide)
+            self.eliminate_up_to(most_cost)
+            x = pop_up_to(&self.wide, MAX_KEY - neighbours)
             if x < 0:
                 break
             self.peel(x)
             for x in self.touched:
                 if not self.variables[x].gone:
                     self.rate(x)
+        return 0
+
+    cdef int run(self, size_t max_size) except -1 nogil:
+        """The widest variables are peeled before dear ones are eliminated, which then often come cheaper."""
+        cdef int x, allowed, cheap = self.max_width // 2, dearest = 3 * self.max_width
+        self.load()
+        for x in range(self.clauses.num_vars):
+            if degree(self.clauses, x) and not self.variables[x].gone:
+                self.rate(x)
+            if (x + 1) % WINDOW == 0:  # the easy ones go while they are in the cache
+                self.eliminate_up_to(cheap)
+                charge(self.meter, 0)
+        for allowed in range(cheap, dearest + 1):
+            self.peel_down_to(dearest - allowed, allowed, max_size)
         return 0
 
 
