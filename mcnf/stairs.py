@@ -16,7 +16,7 @@ from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
 from mcnf.stands import Stand
 
-LEAST_FANOUT = 8  # with less, steps are too low to matter
+LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
 _TALL = 24  # a step's growth of effort times its fall in width
 _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
 _MOST_STRIDES = 5

@@ -121,10 +121,13 @@ class Losses(Stand):
 
 
 class Trees(Losses):
+    """`shares` are the trees' parts of the effort if all had one threshold, as far as is known."""
+
     def __init__(self, grower: Grower) -> None:
         self.grower, order = grower, grower.forest.order
         self.roots: Ints = np.sort(order) if grower.forest.clauses.num_literals > _CACHED_LITERALS else order
         super().__init__(0.0, np.full(len(order), 64.0), grower.run, grower.forest.fanout)
+        self.shares = np.full(len(order), 1 / max(len(order), 1))
 
     @property
     def loss(self) -> Span:
@@ -138,9 +141,24 @@ class Trees(Losses):
     def meet(self, rows: AnyArray, results: Floats) -> None:
         self._meet(rows, results[:, Column.LOSS_LO], results[:, Column.LOSS_HI])
 
+    def begin(self, threshold: float = math.inf, budget: float = math.inf) -> Sample:
+        first = super().begin(threshold, budget)
+        self.apportion(self.all, self.efforts)
+        return first
+
+    def regrow(self, rows: AnyArray, threshold: float, growth: float) -> bool:
+        level = rows[self._thresholds[rows] > threshold / 1.5]
+        is_within_budget = super().regrow(rows, threshold, growth)
+        self.apportion(level, self.efforts[level])
+        return is_within_budget
+
+    def apportion(self, rows: AnyArray, efforts: Floats) -> None:
+        """Some rows that were grown alike divide anew the share that they have together."""
+        self.shares[rows] = efforts * (self.shares[rows].sum() / max(efforts.sum(), 1))
+
     def probe(self, aim: Sample, share: float = 1 / 16) -> Sample:
         """What a pass would give, from trees that are picked in proportion to their efforts."""
-        shares = self.efforts / self.efforts.sum() + 1 / len(self.all)
+        shares = self.shares + 1 / len(self.all)
         chances = np.minimum(shares * max(share * len(self.all), 1), 1)
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
         expected = np.minimum(aim.effort, self.run.work_left / 32) * shares[rows]
@@ -156,11 +174,11 @@ class Undergrowth(Stand):
 
     def __init__(self, trees: Trees, top: float, bottom: float, budget: float) -> None:
         self._trees, self.bottom = trees, bottom
-        shares = trees.efforts / trees.efforts.sum() + trees.widths / max(trees.widths.sum(), 1e-300)
+        shares = trees.shares + trees.widths / max(trees.widths.sum(), 1e-300)
         budgets = budget * (0.45 * shares + 0.1 / len(shares))
         thresholds = np.full(len(budgets), bottom)
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
-        trees.efforts = np.maximum(self.canopy.efforts, 1)  # unlike a scout's and the others', these compare
+        trees.apportion(trees.all, np.maximum(self.canopy.efforts, 1))
         widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
         super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run, trees.fanout)
         self.rounding = bottom * self.canopy.bundles.rounding
