@@ -6,7 +6,7 @@ import math
 
 from mcnf._core.forest import Forest
 from mcnf.canopy import effort_with_crowns
-from mcnf.curve import USUAL, Curve, Slopes
+from mcnf.curve import USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
 from mcnf.limits import Run
 from mcnf.pacing import NEAR, carry_on, is_idle, is_near, room_after
@@ -64,11 +64,19 @@ class Factors:
         """The effort that it would still take to reach a width."""
         current, planting = self._pass, self._planting
         if planting.size and isinstance(current, Pass) and current.is_first:
-            return effort_with_crowns(self.plain.at_width(target).effort, planting.stems(current))
+            measured = min(current.needed(target), NEAR * current.scouted.effort)
+            return max(effort_with_crowns(self.plain.at_width(target).effort, planting.stems(current)), measured)
         needed = current.needed(target)
         # A few rows can make up a little.
         left = min(needed, WORTH_REGROWING * max(needed - current.start.effort, 0))
         return left if planting.size else effort_with_crowns(left, planting.stems(current))
+
+    def effort_to_match(self, other: Sample) -> float:
+        """The effort that these trees need for a width that others reach. The scout goes as far as they did."""
+        current = self._pass
+        if isinstance(current, Pass) and current.is_scouted and other.threshold < current.scouted.threshold / 2:
+            current.scout_at(other)
+        return self.plain.at_width(other.width).effort
 
     def refine(self, target: float) -> None:
         """Take one step: plant crowns, or go on with the pass."""

@@ -64,12 +64,15 @@ class Hybrid:
         if foreseen >= self._circuit_price:
             with self._run.attempt():
                 better = self._try_circuit(foreseen)
-        # To scout that far costs next to nothing, and a first guess can be far too high.
-        is_measured = plan.factors.horizon >= self._cutting / 8 or plan.factors.is_exhausted
-        if foreseen >= self._cut_price and is_measured and not better:
+        if foreseen >= self._cut_price and self._is_measured(plan.factors, foreseen) and not better:
             with self._run.attempt():
                 better = self._try_cut(plan, foreseen)
         return better
+
+    def _is_measured(self, factors: Factors, foreseen: float) -> bool:
+        """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""
+        enough = self._cutting * max(2 * self._cutting / foreseen, 1 / 8)
+        return factors.horizon >= enough or factors.is_exhausted
 
     def _try_circuit(self, foreseen: float) -> Enclosure:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
@@ -96,10 +99,12 @@ class Hybrid:
         if len(cut.cutset) <= _FEW_CUTS:
             self._circuit_price = min(self._circuit_price, foreseen)
         forest, remainder = self._prepare(cut)
-        rival = old.plain.at_effort(min(foreseen / 300, old.plain.last.effort))  # where comparing is cheap
-        factors = Factors(forest, run, rival.threshold, 32 * rival.effort, old.plain.slopes)
+        # A cut leads most at first, so only the scouts' efforts tell whether it lasts.
+        cheap, rival = (old.plain.at_effort(min(foreseen / part, old.plain.last.effort)) for part in (300, 4))
+        factors = Factors(forest, run, cheap.threshold, 32 * cheap.effort, old.plain.slopes)
+        effort = factors.effort_to_match(rival)
         run.check()
-        if factors.plain.at_width(rival.width).effort > 0.8 * rival.effort:
+        if effort > 0.8 * rival.effort:
             self._cut_price *= 4
             return None
         return self._adopt(cut, factors, remainder)

@@ -14,7 +14,8 @@ from mcnf.stands import Trees, Undergrowth, alike
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _PROBES = 4
 _LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
-_WELL_FILLED = 24  # buds a bundle
+_LEAST_GROWTH = 2.2  # for new crowns; the fuller the bundles are already, the less they gain
+_LEAST_SAVING = 12  # times their size, of effort on whole trees
 _LEAST_FILL = 1.8
 _LEAST_EFFORT = 30  # ticks a stem, besides 3 for each of the fanout; a smaller crown cannot reach the least fill
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
@@ -49,6 +50,9 @@ class Planting:
     def _largest(self) -> float:
         return 2 * largest_crown(math.inf, self._run)
 
+    def _largest_for(self, target: float) -> float:
+        return min(self._largest, self._plain.at_width(target).effort / _LEAST_SAVING)
+
     def wanted(self, current: Pass | Descent, needed: float, target: float) -> float:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         stand, scouted = current.stand, current.scouted
@@ -57,14 +61,11 @@ class Planting:
             return size if needed > self._least_needed else 0
         if _is_outgrown(current, target):
             return max(2 * self.size, min(4 * self.size, scouted.effort / 4))
-        is_beyond_floats = (
-            2 * stand.rounding > max(target, current.start.width / 1e4) and scouted.width > 2 * target
-        )
-        if is_beyond_floats and scouted.width < 10 * stand.rounding and 3 * self.size <= self._largest:
+        if _is_beyond_floats(stand, current, target) and 3 * self.size <= self._largest_for(target):
             return 3 * self.size
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
         size = min(growth * self.size, largest_crown(4 * self.stems(current), self._run))
-        return size if size > (2.2 if stand.canopy.fill < _WELL_FILLED else 5) * self.size else 0
+        return size if size > max(_LEAST_GROWTH, stand.canopy.fill / 3) * self.size else 0
 
     def design(self, current: Pass | Descent, size: float, needed: float, target: float) -> Design | None:
         """None if the nearest shape to a size is no use, as happens where effort leaps."""
@@ -144,6 +145,12 @@ class Planting:
                 return []
             landings.append(found)
         return landings
+
+
+def _is_beyond_floats(stand: Undergrowth, current: Pass | Descent, target: float) -> bool:
+    """The scout is near the width that lanes leave, and the target is well below it."""
+    matters = stand.rounding > max(2 * target, current.start.width / 2e4)
+    return matters and 2 * target < current.scouted.width < 10 * stand.rounding
 
 
 def _is_outgrown(current: Pass | Descent, target: float) -> bool:
