@@ -14,14 +14,16 @@ from mcnf._core.meter import Meter
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.crew import cut_into
 from mcnf.limits import Run
-from mcnf.workshop import UNKNOWN_ROOT, Grower, Workshop
+from mcnf.workshop import RETRACING, UNKNOWN_ROOT, Grower, Workshop
 
 WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
+CROWN_GAIN = 8  # about the most that crowns divide the effort of whole trees by
 
 # The *size* of a crown is the effort of whole trees that have its shape.
 _STEMS_A_ROOT = 100
 _WORTH_CROWNS = 100  # ticks a stem on whole trees, over the square of the balance
 _BALANCE = 3.3  # a crown costs its size, and saves by the root of its size over the stems
+_MOST_OF_REACH = 1 / 20  # of the work that the limits leave
 _LEAST_GAIN = 6  # times the crown
 _MOST_A_CROWN = 150
 _LEAST_CROWN = 1.5e6
@@ -32,7 +34,6 @@ _MOST_CROWNS = 64  # for any number of threads, since the roots of a crown share
 _LEAST_PART = 150_000  # ticks, for one of them
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUD_BYTES = 200
-_RETRACING = 1000  # ticks a bundle
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
 
 
@@ -42,7 +43,7 @@ def stems_in_reach(forest: Forest, roots: float) -> float:
 
 
 def largest_crown(stems: float, run: Run) -> float:
-    return min(max(_FULL_CROWN * stems, _LARGE_CROWN), run.memory_limit / _CROWN_BYTES, run.work_left / 40)
+    return min(max(_FULL_CROWN * stems, _LARGE_CROWN), run.memory_limit / _CROWN_BYTES, _MOST_OF_REACH * run.reach)
 
 
 def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:
@@ -56,7 +57,7 @@ def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:
 
 def effort_with_crowns(effort: float, stems: float) -> float:
     """What an effort on whole trees comes down to."""
-    return min(effort, effort / 8 + 40 * math.sqrt(effort * stems))
+    return min(effort, effort / CROWN_GAIN + 40 * math.sqrt(effort * stems))
 
 
 class Canopy:
@@ -77,16 +78,14 @@ class Canopy:
         grower.run.work += int(self.efforts.sum())
         self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses)
         self.fill = sum(len(crown.buds) for crown in self._crowns) / max(len(self.bundles), 1)
-        self.overhead = float(self.efforts.sum()) + _RETRACING * len(self.bundles) + 1
+        self.overhead = float(self.efforts.sum()) + RETRACING * len(self.bundles) + 1
         self._fits_lanes = forest.reach <= _MAX_LANE_REACH
 
     def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:
         """Open some bundles as if the thresholds were `scale` times lower. Returns their efforts."""
         chosen = ints(chosen)
         lanes = self.bundles.lanes(chosen, scale, expected) if self._fits_lanes else np.ones_like(chosen)
-        efforts = self._grower.open(self.bundles, chosen, lanes, scale, budgets, expected + _RETRACING)
-        self._grower.run.work += _RETRACING * len(chosen)
-        return efforts
+        return self._grower.open(self.bundles, chosen, lanes, scale, budgets, expected)
 
     def results(self, guessed: AnyArray | None = None) -> Floats:
         """Each `Column` for each root."""

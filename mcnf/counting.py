@@ -46,10 +46,14 @@ class Tally:
     def value(self, count: int | Fraction) -> int | Fraction:
         return count
 
+    def _narrowed(self, proved: Span) -> Span:
+        """A run that converges must repeat, so one that the clock has paced stops just short."""
+        return proved.stretched(2.002 * math.log1p(self.epsilon), self._span) if self.run.is_paced else proved
+
     def bounds(self, enclosure: Enclosure, log_estimate: float | None = None) -> Bounds:
         exact = None if enclosure.count is None else self.value(enclosure.count)
         if exact is None:
-            lo, hi = self._span = self._span.meet(self.span(enclosure))
+            lo, hi = self._span = self._narrowed(self._span.meet(self.span(enclosure)))
             middle = lo / 2 + hi / 2 if lo > -math.inf else hi
             middle = middle if log_estimate is None else min(max(log_estimate, lo), hi)
             error = max(hi - middle, middle - lo) if hi > lo else 0.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -32,6 +33,7 @@ class Job(Generic[Tools]):
     kernel_for: Callable[[slice], Kernel[Tools]]  # some of the rows; it must pickle
     expected: Floats  # the effort of each row
     blank: Sequence[float]  # the results of a row that time does not reach
+    overhead: float = 0  # ticks a row, besides its effort
 
 
 class Crew(Generic[Tools]):
@@ -48,15 +50,16 @@ class Crew(Generic[Tools]):
 
     def fill(self, *jobs: Job[Tools]) -> list[Sheet]:
         """A sheet for each job."""
-        effort = sum(float(job.expected.sum()) for job in jobs)
+        overhead = sum(job.overhead * len(job.expected) for job in jobs)
+        effort = overhead + sum(float(job.expected.sum()) for job in jobs)
         threads = int(min(max(effort / _WORTH_A_THREAD, 1), self.run.threads))
-        sheets = [Sheet(job.blank, len(job.expected), threads) for job in jobs]
+        sheets, seconds = [Sheet(job.blank, len(job.expected), threads) for job in jobs], 0.0
         if self._remote and effort >= 2 * _LEAST_REMOTE_TASK:
             self._fill_remotely(self._remote, jobs, sheets)
         else:
             kernels = [job.kernel_for(slice(None)) for job in jobs]
-            self.on_threads([partial(_fill_together, kernels, sheets)] * threads)
-        self.run.work += int(sum(sheet.efforts.sum() for sheet in sheets))
+            seconds = sum(self.on_threads([partial(_fill_together, kernels, sheets)] * threads))
+        self.run.account(int(overhead + sum(sheet.efforts.sum() for sheet in sheets)), seconds)
         return sheets
 
     @staticmethod
@@ -64,7 +67,7 @@ class Crew(Generic[Tools]):
         parts = [
             (job, sheet, rows)
             for job, sheet in zip(jobs, sheets, strict=True)
-            for rows in cut_into(job.expected, _MOST_REMOTE_TASKS, _LEAST_REMOTE_TASK)
+            for rows in cut_into(job.expected + job.overhead, _MOST_REMOTE_TASKS, _LEAST_REMOTE_TASK)
         ]
         tasks = [
             partial(_fill_apart, job.kernel_for(rows), job.blank, len(job.expected[rows])) for job, _, rows in parts
@@ -82,9 +85,12 @@ class Crew(Generic[Tools]):
         return self.run.map(work, tasks)
 
 
-def _fill_together(kernels: list[Kernel[Tools]], sheets: list[Sheet], tools: Tools, meter: Meter) -> None:
+def _fill_together(kernels: list[Kernel[Tools]], sheets: list[Sheet], tools: Tools, meter: Meter) -> float:
+    """Returns the seconds that it took."""
+    start = time.perf_counter()
     for kernel, sheet in zip(kernels, sheets, strict=True):
         kernel(tools, sheet, meter)
+    return time.perf_counter() - start
 
 
 def _fill_apart(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 from mcnf._core.forest import Forest
-from mcnf.canopy import effort_with_crowns
+from mcnf.canopy import CROWN_GAIN, effort_with_crowns
 from mcnf.curve import USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
 from mcnf.limits import Run
-from mcnf.pacing import NEAR, carry_on, is_idle, is_near, room_after
+from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after
 from mcnf.passes import WORTH_REGROWING, Pass
 from mcnf.planting import Planting
 from mcnf.stairs import LEAST_FANOUT, Descent, find_stairs
@@ -17,6 +17,8 @@ from mcnf.stands import Trees
 from mcnf.workshop import Grower
 
 _WORTH_STAIRS = 3e6  # ticks
+_DOUBT = 5  # a forecast may be this many times too high
+_FORESIGHT = 16  # times the horizon; until a limit is that near, it is too early to give up on the target
 _STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high
 
 
@@ -80,9 +82,11 @@ class Factors:
 
     def refine(self, target: float) -> None:
         """Take one step: plant crowns, or go on with the pass."""
-        current, planting = self._pass, self._planting
-        room, needed = room_after(current.start, self._run), current.needed(target)
-        crown = planting.wanted(current, min(needed, room), target) if needed > NEAR * current.start.effort else 0
+        current, planting, run = self._pass, self._planting, self._run
+        is_last = not run.has_room_for(min(self.forecast(target) / _DOUBT, _FORESIGHT * self.horizon))
+        room, needed = room_after(current.start, run), current.needed(target)
+        effort = min(needed, room * (1 if planting.size else CROWN_GAIN))
+        crown = planting.wanted(current, effort, target) if needed > NEAR * current.start.effort else 0
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
         if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(min(needed, room)):
             self._pass = find_stairs(current, target)
@@ -92,6 +96,8 @@ class Factors:
             self._pass = current.advance(target, room)
         elif crown and not planting.size and _is_imminent(crown, current, min(needed, room)):
             current.scout(target, room)
+        elif is_last:
+            self._pass = hurry(current, planting.size)
         else:
             self._pass = carry_on(current, target, needed, room, self.plain.slopes, planting.size)
 

@@ -29,6 +29,11 @@ class Span(NamedTuple):
     def meet(self, other: Span) -> Span:
         return Span(max(self.lo, other.lo), min(self.hi, other.hi))
 
+    def stretched(self, width: float, room: Span) -> Span:
+        """To a width, if it has less, as far as a span around it allows."""
+        lo = max(room.lo, min(self.lo, self.hi - width))
+        return Span(lo, min(room.hi, max(self.hi, lo + width)))
+
     @property
     def width(self) -> float:
         return self.hi - self.lo if self.hi > self.lo else 0.0

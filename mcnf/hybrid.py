@@ -59,7 +59,7 @@ class Hybrid:
 
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
-        foreseen = min(foreseen, 2 * self._run.work_left)
+        foreseen = min(foreseen, 2 * self._run.reach)
         better: Plan | Enclosure | None = None
         if foreseen >= self._circuit_price:
             with self._run.attempt():
@@ -94,7 +94,7 @@ class Hybrid:
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
         cut = self._choose_cut(max(share * foreseen, self._cutting / 2), max_size)
-        if cut is None:
+        if cut is None or not run.has_room_for(cut.effort, is_serial=not cut.boughs):
             return None
         if len(cut.cutset) <= _FEW_CUTS:
             self._circuit_price = min(self._circuit_price, foreseen)

@@ -7,6 +7,7 @@ import numbers
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
@@ -23,6 +24,8 @@ MAX_WEIGHT_EXPONENT = 100_000  # decimal
 
 DEFAULT_TIME_LIMIT = 30.0
 DEFAULT_MEMORY_LIMIT = 2**31
+
+_WORTH_TIMING = 1e5  # ticks
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -101,6 +104,8 @@ class Run:
         self.executor = executor
         self.progress = progress
         self.work = 0
+        self.is_paced = False  # the clock has had a say in the results, so they will not repeat
+        self._speeds: deque[float] = deque(maxlen=2)  # the latest, in ticks a second; one may be a hiccup
 
     @property
     def seconds(self) -> float:
@@ -109,6 +114,33 @@ class Run:
     @property
     def work_left(self) -> float:
         return self.work_limit - self.work
+
+    @property
+    def reach(self) -> float:
+        """The work that is left to plan for."""
+        return min(self.work_left, self._work_in_time if self.is_paced else math.inf)
+
+    @property
+    def _work_in_time(self) -> float:
+        return max(self.watch.seconds_left, 0) * max(self._speeds) if self._speeds else math.inf
+
+    def account(self, ticks: int, seconds: float) -> None:
+        """For work that threads shared, with the sum of their times.
+
+        No speed is kept under a work limit, which has to repeat, nor for an executor, whose workers are unknown.
+        """
+        self.work += ticks
+        if ticks > _WORTH_TIMING and self.work_limit == math.inf and self.executor is None:
+            self._speeds.append(self.threads * ticks / seconds)
+
+    def expect(self, effort: float) -> None:
+        """Name an effort that the run must make to converge. If time is too short, it is paced from then on."""
+        self.is_paced |= effort > self._work_in_time
+
+    def has_room_for(self, effort: float, is_serial: bool = False) -> bool:
+        """Whether the limits allow a step, which the run then `expect`s."""
+        self.expect(timed := effort * (self.threads if is_serial else 1))
+        return timed <= self._work_in_time and effort <= self.work_left
 
     def check(self) -> None:
         """Raise `Stopped` if a limit has been met."""

@@ -1,46 +1,67 @@
-"""The next step of a pass: to scout further, to bring all rows up to the scout, or to close in on the target."""
+"""The next step of a pass: to scout further, to bring all rows up to it, or to close in on a target or a limit."""
 
 from __future__ import annotations
 
 from mcnf._core.meter import Stopped
 from mcnf.curve import Sample, Slopes
 from mcnf.limits import Run
-from mcnf.passes import LEAP, WORTH_REGROWING, Pass
+from mcnf.passes import LEAP, LONG_PASS, STEP, WORTH_REGROWING, Pass
 
 NEAR = 2.0  # growth that the waves can make up without the scout
+_FORETOLD = 1.4  # times the effort of the scout
+_ROOM = 0.7  # of the work that is left
 _IDLE_THRESHOLD = 1e-22  # of the width
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
-_LONG_PASS = 5e8  # ticks; the next pass may well be cut short by the clock
 
 
 def room_after(start: Sample, run: Run) -> float:
     """The most effort for the next pass. Raises `Stopped` if that could not improve on the last."""
-    room = 0.7 * run.work_left
-    if room < 1.2 * start.effort:
+    if _ROOM * run.work_left < 1.2 * start.effort:
         raise Stopped("work_limit")
-    return room
+    return max(_ROOM * run.reach, 1.2 * start.effort)
 
 
 def carry_on(current: Pass, target: float, needed: float, room: float, slopes: Slopes, crown: float = 0) -> Pass:
     """`slopes` are those of whole trees, and `crown` is the size of the crowns above the rows."""
     scouted, is_close = current.scouted, is_near(current, target, needed)
-    premium = min(scouted.effort, needed / LEAP)
-    if premium > max(_LONG_PASS / 4, WORTH_REGROWING * (current.insured + crown)):
-        if premium == scouted.effort:
-            return current.follow()
-        current.insure(premium)
-        return current
+    step = scouted.effort * (1 if current.is_scouted else STEP)
+    if not current.stand.run.has_room_for(needed if is_close else min(needed, step)):
+        return hurry(current, crown)
+    if insured := _insure(current, needed, crown):
+        return insured
     # Unopened buds make the scout's measure poor, just where a little width costs much effort.
     is_flat = current.start.width < 3 * target or slopes.narrowing < slopes.swelling / 4
     is_unsure = bool(crown) and current.is_first and is_flat and scouted.width > 0.75 * target
     if is_close and not is_unsure:
         return current.finish(target)
-    is_due = is_close or 1.2 * scouted.effort >= room or _is_due(current, needed, crown, is_unsure)
+    is_due = is_close or _is_due(current, needed, crown, is_unsure)
     if is_due and scouted is not current.start:
         return current.follow()
     is_far = needed > 4 * LEAP * scouted.effort
-    current.scout(target, min(room, max(3 * scouted.effort, _LONG_PASS)) if is_far else room)
+    current.scout(target, min(room, max(3 * scouted.effort, LONG_PASS)) if is_far else room)
     return current if current.is_scouted else current.follow()
+
+
+def hurry(current: Pass, crown: float) -> Pass:
+    """The target is out of reach. One last pass takes all that is left, once its threshold can be foretold."""
+    scouted, reach = current.scouted, current.stand.run.reach
+    if insured := _insure(current, reach, crown):
+        return insured
+    if current.is_scouted and (reach < _FORETOLD * scouted.effort or is_idle(scouted)):
+        return current.dash()
+    current.scout(current.curve.at_effort(1.2 * reach).width, max(reach, _FORETOLD * scouted.effort))
+    return current if current.is_scouted else current.follow()
+
+
+def _insure(current: Pass, effort: float, crown: float) -> Pass | None:
+    """Before a long pass of some effort, take every row part of the way. None if they are far enough."""
+    premium = min(current.scouted.effort, effort / LEAP)
+    if premium <= max(LONG_PASS / 4, WORTH_REGROWING * (current.insured + crown)):
+        return None
+    if premium == current.scouted.effort:
+        return current.follow()
+    current.insure(premium)
+    return current
 
 
 def _is_due(current: Pass, needed: float, crown: float, is_unsure: bool) -> bool:

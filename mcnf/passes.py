@@ -11,15 +11,18 @@ from mcnf.arrays import AnyArray
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
 from mcnf.stands import Stand, alike
 
-_STEP = 4.0  # growth of the effort from one step to the next, while the target is far
+STEP = 4.0  # growth of the effort from one step to the next, while the target is far
 LEAP = 12.0  # the growth that is allowed if it reaches the target
 _STRIDE = 6.0  # the least lowering of the threshold after a step that changed nothing
 WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
 _WAVE = 0.6  # of the rows that are left
 _MARGIN = 0.025  # of the effort; to fall short costs much more
+_RESERVE = 0.08  # of what the limits leave; a row that they cut short stays as wide as it was
+_SURE = 1.15  # times the effort of the scout; beyond it, effort may leap
 _FAR = 2.0  # a lowering of the threshold that is first tried on a sixteenth
 _ENOUGH_MEASURED = 0.3  # of the rows; their estimated widths then have a known bias
+LONG_PASS = 5e8  # ticks; it may well be cancelled
 _WORTH_SCOUTING = 10_000  # ticks
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
@@ -36,6 +39,7 @@ class Pass:
         parts = itemgetter(*_STRATA)(stand.strata()) if self.is_scouted else (stand.all, stand.all[:0])
         self._scout: AnyArray = parts[0]
         self._rest: AnyArray = np.concatenate(parts[1:])
+        self._stratum = math.ceil(len(stand.all) / 16)  # rows
         self.scouted = self._latest = start  # the latest is that of lowest threshold
         self.insured = start.effort  # what all rows have had
         self.stalled = False  # a much lower threshold changed little, so a steep step may follow
@@ -48,15 +52,18 @@ class Pass:
     def _share(self, rows: AnyArray) -> float:
         return max(float(self._width_shares[rows].sum()), 1e-300)
 
+    def _effort_share(self, rows: AnyArray) -> float:
+        return max(float(self._effort_shares[rows].sum()), 1e-300)
+
     def needed(self, target: float) -> float:
         """The effort of all rows once they reach a width."""
         return self.curve.at_width(target).effort
 
     def _regrow(self, rows: AnyArray, aim: Sample) -> Sample:
         """What some rows at an aim's threshold say of the whole."""
-        stand, threshold, before = self.stand, aim.threshold, max(float(self._effort_shares[rows].sum()), 1e-300)
+        stand, threshold, before = self.stand, aim.threshold, self._effort_share(rows)
         growth = aim.effort * before / max(float(stand.efforts[rows].sum()), 1)
-        if not stand.regrow(rows, threshold, growth * (_STEP if self.stalled else 1)):
+        if not stand.regrow(rows, threshold, growth * (STEP if self.stalled else 1)):
             threshold *= max(growth, 1) ** (0.6 / self.curve.slopes.swelling)  # the step was too long
         width = self._scale * float(stand.widths[rows].sum()) / self._share(rows)
         found = Sample(threshold, width, max(float(stand.efforts[rows].sum()), 1) / before)
@@ -67,7 +74,7 @@ class Pass:
     def scout(self, target: float, most_effort: float) -> None:
         """Aim at the target if it is within a leap, or else leave a whole leap for later."""
         last = self.scouted
-        step, margin = (2 * _STEP, 0.8) if self.is_scouted else (_STEP, 1.3)  # waves can make up a shortfall
+        step, margin = (2 * STEP, 0.8) if self.is_scouted else (STEP, 1.3)  # waves can make up a shortfall
         needed = self.needed(target) / last.effort * margin
         growth = max(needed, 1.6) if needed <= LEAP else min(2 * needed / LEAP, step)
         aim = self.curve.at_effort(min(growth * last.effort, most_effort))
@@ -94,6 +101,22 @@ class Pass:
         self.stand.conclude(aim.threshold)
         self.insured = effort
 
+    def dash(self) -> Pass:
+        """Follow the scout as far as the limits allow, in waves that each correct the pace of the next."""
+        stand, run, aim = self.stand, self.stand.run, self.scouted
+        reserve, least = _RESERVE * run.reach, WORTH_REGROWING * self.insured
+        while len(self._rest) and not run.watch.reason and run.work_left > 0:
+            left = run.reach - stand.overhead * len(self._rest)
+            effort = max(left - reserve, left / 2) / self._effort_share(self._rest)
+            aim = self.curve.at_effort(max(min(effort, _SURE * self.scouted.effort), least))
+            strata = math.ceil(len(self._rest) / self._stratum / 3)
+            rows, self._rest = np.split(self._rest, [strata * self._stratum])
+            self.curve.add(self._regrow(np.sort(rows), aim))
+            if len(self._rest) and aim.effort > LONG_PASS:  # somebody may be waiting for news
+                stand.conclude(aim.threshold)
+                return self
+        return self._conclude(aim.threshold)
+
     def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""
         curve, pending, rows, grown = self.curve, self._rest, self._scout, self.scouted
@@ -114,16 +137,19 @@ class Pass:
             if allowed >= self.start.width:
                 break
             highest = curve.at_effort(WORTH_REGROWING * self.start.effort)  # samples compare by threshold
-            lowest = curve.at_effort(min(_STEP * self.scouted.effort, _STEP * self.needed(target)))
+            lowest = curve.at_effort(min(STEP * self.scouted.effort, STEP * self.needed(target)))
             aim = min(max(curve.at_width(allowed), lowest), highest)
-            rows, pending = self._wave(aim, allowed, pending)
-            grown = self._regrow(rows, aim)
+            rows, later = self._wave(aim, allowed, pending)
+            if not self.stand.run.has_room_for(aim.effort * self._effort_share(rows)):
+                self._rest = pending
+                return self.dash()
+            grown, pending = self._regrow(rows, aim), later
             log_lowering += self._share(rows) * math.log(self.start.threshold / grown.threshold)
         return self._conclude(self.start.threshold / max(math.exp(log_lowering), 1.2))
 
     def _wave(self, aim: Sample, allowed: float, pending: AnyArray) -> tuple[AnyArray, AnyArray]:
         """The rows to take to an aim, and those that are left."""
-        stratum = math.ceil(len(self.stand.all) / 16)
+        stratum = self._stratum
         enough = min((self.start.width - allowed) / max(self.start.width - aim.width, 1e-300), 1)
         most = stratum if aim.threshold < self._latest.threshold / _FAR else _WAVE * len(pending)
         count = min(max(math.ceil(len(pending) * enough), stratum // 4), math.ceil(most / stratum) * stratum)

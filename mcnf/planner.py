@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
@@ -55,7 +56,7 @@ class Planner:
             return
         core = Core(clauses, self.priors, self._run)
         yield from self._passes(core, method, wanted)
-        raise Stopped(self._obstacle)
+        raise Stopped("time_limit" if self._run.is_paced else self._obstacle)
 
     def _passes(self, core: Core, method: str, wanted: Wanted) -> Iterator[Enclosure]:
         """Ends when only rounding is left."""
@@ -63,6 +64,7 @@ class Planner:
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
         bethe = Bethe(core, self._run)
         while True:
+            self._run.is_paced |= self._run.watch.reason is not None  # the last pass may have been cut short
             factors, loss = plan.factors, plan.factors.loss
             before, known = known, known.meet(plan.settled.enclose(loss)).meet(bethe.enclosure)
             if known != before:
@@ -73,9 +75,8 @@ class Planner:
             if bethe.advance(factors, target):
                 continue
             if not factors.is_exhausted:
-                foreseen = min(
-                    factors.forecast(target), _HORIZON * factors.horizon, max(_MOMENT, 6 * self._run.work)
-                )
+                most = math.inf if self._run.is_paced else max(_MOMENT, 6 * self._run.work)
+                foreseen = min(factors.forecast(target), _HORIZON * factors.horizon, most)
             elif hybrid and target and foreseen < _LAST_RESORT:
                 foreseen = 4 * (foreseen + self._run.work)
             else:

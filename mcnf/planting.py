@@ -16,6 +16,7 @@ _PROBES = 4
 _LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
 _LEAST_GROWTH = 2.2  # for new crowns; the fuller the bundles are already, the less they gain
 _LEAST_SAVING = 12  # times their size, of effort on whole trees
+_LEAST_USE = 8  # times their size, for crowns and the pass that they were planted for
 _LEAST_FILL = 1.8
 _LEAST_EFFORT = 30  # ticks a stem, besides 3 for each of the fanout; a smaller crown cannot reach the least fill
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
@@ -70,6 +71,7 @@ class Planting:
     def design(self, current: Pass | Descent, size: float, needed: float, target: float) -> Design | None:
         """None if the nearest shape to a size is no use, as happens where effort leaps."""
         plain, old = self._plain, self._design
+        self._run.expect(size * (_LEAST_USE if isinstance(current, Pass) else 1))
         size = min(size, self._largest)
         least = (_LEAST_EFFORT + 3 * self._forest.fanout) * self.stems(current)
         known = (old or current).landings if isinstance(current, Descent) else []

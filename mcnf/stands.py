@@ -14,7 +14,7 @@ from mcnf.canopy import WIDEST_LOSS, Canopy, loss_widths
 from mcnf.curve import LEAST_THRESHOLD, Sample
 from mcnf.enclosure import Span
 from mcnf.limits import Run
-from mcnf.workshop import Grower
+from mcnf.workshop import RETRACING, Grower
 
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
@@ -29,6 +29,7 @@ def alike(widths: Floats) -> float:
 class Stand(ABC):
     """Rows that each have a width, and the effort and the threshold that they were last grown with."""
 
+    overhead = 0  # ticks to grow a row, besides its effort
     has_floor = False  # below which no effort narrows it, and which no forecast sees
     longest_landing = math.inf  # as a ratio of thresholds, from a step to the middle of its landing
 
@@ -170,6 +171,7 @@ class Trees(Losses):
 class Undergrowth(Stand):
     """The bundles under crowns that are opened down to `top`, and that bud down to `bottom`."""
 
+    overhead = RETRACING
     longest_landing = 12  # bundles differ in their stakes
 
     def __init__(self, trees: Trees, top: float, bottom: float, budget: float) -> None:

@@ -23,6 +23,7 @@ from mcnf.limits import Run
 if TYPE_CHECKING:
     from mcnf._core.bundler import Bundler
 
+RETRACING = 1000  # ticks a bundle, to take the steps that lead to its buds
 UNKNOWN_ROOT = (0, 1, 0, math.inf)  # for each `Column`
 _UNKNOWN_BUNDLE = (0, 1) * BUNDLE
 
@@ -66,7 +67,7 @@ class Grower(Crew[Workshop]):
             def kernel_for(part: slice) -> Kernel[Workshop]:
                 return _Opener(bundles, chosen[rows[part]], budgets[rows[part]], scale, int(lanes[rows[0]]))
 
-            return Job(kernel_for, expected[rows], blank)
+            return Job(kernel_for, expected[rows], blank, RETRACING)
 
         groups = [np.flatnonzero(lanes == each) for each in np.flatnonzero(np.bincount(lanes))[::-1]]
         efforts = np.zeros(len(chosen))

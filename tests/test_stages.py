@@ -34,7 +34,7 @@ def test_bundles_narrow_the_crowns_around_the_exact_count(seed):
 
 
 @pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets, mcnf.matchings])
-@pytest.mark.parametrize(("lanes", "opening"), [(8, 1e5), (16, 1e4), (32, 300)])
+@pytest.mark.parametrize(("lanes", "opening"), [(8, 5e4), (16, 1e4), (32, 300)])
 def test_lanes_give_the_same_bits_everywhere(problem, lanes, opening, each_instruction_set):
     formula = problem(grid(7, [(0, 1), (1, 0), (1, 1)][: 2 + (problem is mcnf.independent_sets)]))
     results = each_instruction_set(lambda: bundled_losses(formula, 1e-9, opening=opening, budget=1e7))
@@ -173,7 +173,7 @@ def test_a_long_pass_is_insured_at_a_small_price(monkeypatch):
     """A run that is stopped on the way should not be left with the bounds of its first pass."""
     formula = mcnf.Formula(regular(6000, 3, 2))
     usual = list(mcnf.refine(formula, epsilon=1e-3, method="decay"))
-    monkeypatch.setattr("mcnf.pacing._LONG_PASS", 2e6)
+    monkeypatch.setattr("mcnf.pacing.LONG_PASS", 2e6)
     insured = list(mcnf.refine(formula, epsilon=1e-3, method="decay"))
     early, late = (next(b for b in run if b.log_upper - b.log_lower < 10) for run in (insured, usual))
     assert early.log_lower <= usual[-1].log_lower <= usual[-1].log_upper <= early.log_upper
