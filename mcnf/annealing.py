@@ -26,9 +26,10 @@ from mcnf.enclosure import Settled, Span
 from mcnf.errors import ConvergenceWarning
 from mcnf.exact import chances_by_circuit
 from mcnf.formula import Formula, as_formula
-from mcnf.limits import Limits, Run, check_integer, check_number
+from mcnf.limits import Limits, check_integer, check_number
 from mcnf.plans import Core
 from mcnf.progress import reporter
+from mcnf.run import Run
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

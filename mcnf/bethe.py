@@ -21,11 +21,11 @@ from mcnf.crew import Crew, Job, Kernel
 from mcnf.curve import Curve, Sample, Slopes
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Settled, Span
-from mcnf.limits import Run
 from mcnf.monotone import LOG_ERROR
 from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
+from mcnf.run import Run
 from mcnf.stands import Losses
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable

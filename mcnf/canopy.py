@@ -13,7 +13,7 @@ from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.crew import cut_into
-from mcnf.limits import Run
+from mcnf.run import Run
 from mcnf.workshop import RETRACING, UNKNOWN_ROOT, Grower, Workshop
 
 WIDEST_LOSS = 1e3  # a wider root counts as this, so that sums stay finite
@@ -75,7 +75,7 @@ class Canopy:
         planted = grower.on_threads([partial(plant, rows) for rows in self._groups])
         self._crowns = [crown for crown, _ in planted]
         self.efforts = np.concatenate([[], *(efforts for _, efforts in planted)])
-        grower.run.work += int(self.efforts.sum())
+        grower.run.account(int(self.efforts.sum()))
         self.bundles = Bundles([crown.buds for crown in self._crowns], forest.clauses)
         self.fill = sum(len(crown.buds) for crown in self._crowns) / max(len(self.bundles), 1)
         self.overhead = float(self.efforts.sum()) + RETRACING * len(self.bundles) + 1

@@ -15,10 +15,11 @@ from mcnf.bounds import Bounds
 from mcnf.enclosure import Enclosure, Span
 from mcnf.errors import ConvergenceWarning
 from mcnf.formula import Formula, as_formula
-from mcnf.limits import Limits, Run, check_integer, check_method, check_number
+from mcnf.limits import Limits, check_integer, check_method, check_number
 from mcnf.monotone import LOG_ERROR, Monotone
 from mcnf.planner import Planner
 from mcnf.progress import reporter
+from mcnf.run import Run
 from mcnf.weights import log_of
 
 if TYPE_CHECKING:

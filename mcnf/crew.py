@@ -13,7 +13,7 @@ import numpy as np
 from mcnf._core.meter import Meter
 from mcnf._core.sheet import Sheet
 from mcnf.arrays import Floats
-from mcnf.limits import Run
+from mcnf.run import Run
 
 if TYPE_CHECKING:
     from mcnf.remote import Remote

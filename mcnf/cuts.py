@@ -18,8 +18,8 @@ from mcnf._core.meter import Meter
 from mcnf._core.minfill import MAX_CLIQUE_ARITY
 from mcnf._core.strips import NUM_STYLES, cut_into_strips
 from mcnf.arrays import Ints, ints, offsets
-from mcnf.limits import Run
 from mcnf.plans import Peeling
+from mcnf.run import Run
 
 _NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always 0
 _TICKS_AN_ENTRY = 0.3

@@ -8,10 +8,10 @@ from mcnf._core.forest import Forest
 from mcnf.canopy import CROWN_GAIN, effort_with_crowns
 from mcnf.curve import USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
-from mcnf.limits import Run
 from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after
 from mcnf.passes import WORTH_REGROWING, Pass
 from mcnf.planting import Planting
+from mcnf.run import Run
 from mcnf.stairs import LEAST_FANOUT, Descent, find_stairs
 from mcnf.stands import Trees
 from mcnf.workshop import Grower

@@ -17,7 +17,8 @@ from mcnf.enclosure import Enclosure, Span
 from mcnf.errors import FormulaError
 from mcnf.formula import assemble
 from mcnf.graphs import as_hypergraph
-from mcnf.limits import Limits, Run
+from mcnf.limits import Limits
+from mcnf.run import Run
 from mcnf.weights import Weight, exact_weight
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from mcnf._core.integers import counts
 from mcnf._core.meter import Stopped
 from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
 from mcnf.arrays import Chances, Ints, ints, offsets
-from mcnf.limits import Run
 from mcnf.monotone import Monotone
+from mcnf.run import Run
 from mcnf.weights import as_fraction, whole_weights
 
 CHEAP = 400_000  # ticks: next to nothing

@@ -13,8 +13,8 @@ from mcnf.cuts import Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
 from mcnf.exact import SMALL_CORE, TICKS_A_STATE, chances_by_circuit
-from mcnf.limits import Run
 from mcnf.plans import Core, Plan
+from mcnf.run import Run
 
 _SHARE = 0.08  # of the effort that trees are about to take; they have every thread, and exact work has one
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early

@@ -14,8 +14,9 @@ from mcnf._core.meter import Stopped
 from mcnf.arrays import Floats, frozen, ints
 from mcnf.errors import ConvergenceWarning, FormulaError
 from mcnf.formula import Formula, as_formula
-from mcnf.limits import Limits, Run, check_method, check_number
+from mcnf.limits import Limits, check_method, check_number
 from mcnf.rounds import Search
+from mcnf.run import Run
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from mcnf._core.meter import Stopped
 from mcnf.curve import Sample, Slopes
-from mcnf.limits import Run
 from mcnf.passes import LEAP, LONG_PASS, STEP, WORTH_REGROWING, Pass
+from mcnf.run import Run
 
 NEAR = 2.0  # growth that the waves can make up without the scout
 _FORETOLD = 1.4  # times the effort of the scout

@@ -12,8 +12,8 @@ from mcnf._core.meter import Stopped
 from mcnf._core.priors import accurate_sum
 from mcnf._core.simplify import drop_subsumed
 from mcnf.enclosure import Enclosure, Settled, Span
-from mcnf.limits import Run
 from mcnf.monotone import Monotone, Priors
+from mcnf.run import Run
 from mcnf.workshop import Grower
 
 

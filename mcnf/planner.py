@@ -15,9 +15,9 @@ from mcnf.bethe import Bethe
 from mcnf.enclosure import Enclosure, Settled, Span
 from mcnf.exact import CHEAP, exact_count
 from mcnf.hybrid import Hybrid
-from mcnf.limits import Run
 from mcnf.monotone import Monotone, Priors
 from mcnf.plans import Core
+from mcnf.run import Run
 
 # From what is known and the error that rounding adds, the width of ln S that would be narrow enough.
 Wanted: TypeAlias = "Callable[[Enclosure, float], float]"
@@ -64,7 +64,6 @@ class Planner:
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
         bethe = Bethe(core, self._run)
         while True:
-            self._run.is_paced |= self._run.watch.reason is not None  # the last pass may have been cut short
             factors, loss = plan.factors, plan.factors.loss
             before, known = known, known.meet(plan.settled.enclose(loss)).meet(bethe.enclosure)
             if known != before:

@@ -15,8 +15,8 @@ from mcnf._core.peel import highest_degree_first
 from mcnf.arrays import Chances, Ints, ints
 from mcnf.decay import Factors
 from mcnf.enclosure import Settled
-from mcnf.limits import Run
 from mcnf.monotone import Priors
+from mcnf.run import Run
 
 _WORTH_A_THREAD = 2**16  # literals
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from mcnf.limits import Run
+from mcnf.run import Run
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,11 +18,11 @@ from mcnf._core.priors import as_floats
 from mcnf._core.simplify import simplify
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, ints
 from mcnf.canopy import Canopy, best_crown, stems_in_reach
-from mcnf.enclosure import STEP_ERROR
+from mcnf.enclosure import STEP_ERROR, Span
 from mcnf.exact import CHEAP, circuit_for
-from mcnf.limits import Run
 from mcnf.monotone import Monotone
 from mcnf.progress import reporter
+from mcnf.run import Run
 from mcnf.workshop import Grower
 
 _TINY = 2.0**-960
@@ -35,6 +36,10 @@ _LEAST_EFFORT = 4000  # that a budget allows for
 _GROWTH = 4  # of the effort, from round to round
 _STEP = 20  # the lowering of a threshold while the tolerance is far
 _LEAP = 30  # the lowering that is allowed if it reaches the tolerance
+_WORTH_WAVES = 2e7  # ticks
+_RUN = 8  # bundles that stay together, for the cache
+_ROOM = 0.8  # of the work that the limits leave
+_SWELLING = 0.55  # effort goes at least as this power of the lowering
 _POWER = 2.5  # the threshold goes about as this power of the width
 _MARGIN = 0.85  # of the tolerance; to fall short costs a whole round
 _OPENING = 300.0  # how far above the thresholds crowns end, while memory lasts
@@ -87,8 +92,17 @@ class Search:
             self._try_circuit(clauses, CHEAP)
         if len(self.wide):
             self._take_rounds(*self._without_sure_hubs(clauses), may_compile)
+        if self._run.is_paced:
+            self._stop_short()
         if len(self.wide):
             raise Stopped("precision")
+
+    def _stop_short(self) -> None:
+        """A run that converges must repeat, so one that the clock has paced leaves its widest marginal wide."""
+        row = (self.upper - self.lower).argmax()
+        proved = Span(self.lower[row], self.upper[row])
+        self.lower[row], self.upper[row] = proved.stretched(1.001 * self._tolerance, Span(0, 1))
+        raise Stopped(self._run.watch.reason or "time_limit")
 
     def _grower(self, clauses: Clauses) -> Grower:
         run = self._run
@@ -125,7 +139,6 @@ class Search:
                     self._try_circuit(clauses, budget)
                     continue
                 budgets = 8 * np.maximum(expected, _LEAST_EFFORT)
-                budgets = np.minimum(budgets, run.work_left * budgets / budgets.sum())
                 roots = self._positions[rows]
                 results, efforts[rows] = self._grow(grower, roots, thresholds[rows], budgets, expected)
                 self._absorb(rows, results)
@@ -138,14 +151,12 @@ class Search:
     ) -> tuple[Floats, Floats]:
         """The results and the efforts."""
         run, stems = self._run, stems_in_reach(grower.forest, len(roots))
+        affordable = budgets * min(run.work_left / budgets.sum(), 1)
         if not best_crown(_GROWTH * float(expected.sum()), stems, grower.forest.fanout, run):
-            sheet = grower.grow(roots, thresholds, budgets, expected)
+            sheet = grower.grow(roots, thresholds, affordable, expected)
             return sheet.results, sheet.efforts
-        canopy = Canopy(grower, roots, thresholds, budgets, expected, self._opening)
-        bundles = np.arange(len(canopy.bundles))
-        shares = canopy.bundles.widths(ints(bundles)) ** 0.7 + _TINY
-        shares = (shares / shares.sum() + 1 / max(len(shares), 1)) / 2
-        opened = canopy.open(bundles, 1, min(budgets.sum(), run.work_left) * shares, expected.sum() * shares).sum()
+        canopy = Canopy(grower, roots, thresholds, affordable, expected, self._opening)
+        opened = _open_within_limits(canopy, budgets.sum(), expected.sum(), run)
         planted = max(canopy.efforts.sum(), 1)
         if _CROWN_BYTES * planted > run.memory_limit:
             self._opening *= _STEP
@@ -160,6 +171,23 @@ class Search:
             chances = run.call(posteriors, circuit, self._chances, held=8 * circuit.size)
             # Each level of the circuit divides by a value that has the error of all the levels below it.
             self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
+
+
+def _open_within_limits(canopy: Canopy, budget: float, expected: float, run: Run) -> float:
+    """A wave of bundles tells if the others would be cut short, and they then stop higher. Returns their effort."""
+    bundles = np.arange(len(canopy.bundles))
+    shares = canopy.bundles.widths(ints(bundles)) ** 0.7 + _TINY
+    shares = (shares / shares.sum() + 1 / max(len(shares), 1)) / 2
+    stratum, scale, effort = bundles // _RUN % 16, 1.0, 0.0
+    for begin, end in pairwise((0, 1, 4, 10, 16) if expected > _WORTH_WAVES else (0, 16)):
+        wave, before = bundles[(begin <= stratum) & (stratum < end)], run.work
+        share = max(float(shares[wave].sum()), _TINY)
+        budgets = min(budget, run.work_left / share) * shares[wave]
+        effort += float(canopy.open(wave, scale, budgets, expected * shares[wave]).sum())
+        rest = (run.work - before) * shares[stratum >= end].sum() / share
+        if rest and not run.has_room_for(rest):
+            scale *= max(_ROOM * run.reach / rest, 0.01) ** (1 / _SWELLING)
+    return effort
 
 
 def _lowerings(widths: Floats, tolerance: float) -> Floats:

@@ -17,8 +17,9 @@ from mcnf._core.simplify import simplify
 from mcnf.arrays import Bools
 from mcnf.errors import FormulaError, SamplingError
 from mcnf.formula import Formula, as_formula
-from mcnf.limits import Limits, Run, check_integer
+from mcnf.limits import Limits, check_integer
 from mcnf.progress import reporter
+from mcnf.run import Run
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -13,7 +13,7 @@ from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.canopy import WIDEST_LOSS, Canopy, loss_widths
 from mcnf.curve import LEAST_THRESHOLD, Sample
 from mcnf.enclosure import Span
-from mcnf.limits import Run
+from mcnf.run import Run
 from mcnf.workshop import RETRACING, Grower
 
 _CACHED_ROWS = 2**14

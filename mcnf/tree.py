@@ -19,8 +19,9 @@ from mcnf._core.simplify import drop_subsumed
 from mcnf.arrays import AnyArray, Bools, Chances, Floats, Ints, frozen, ints, offsets, spread
 from mcnf.errors import FormulaError
 from mcnf.formula import Formula, as_formula
-from mcnf.limits import Limits, Run, check_integer
+from mcnf.limits import Limits, check_integer
 from mcnf.monotone import LOG_ERROR, Monotone
+from mcnf.run import Run
 from mcnf.weights import weight_table
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from mcnf._core.meter import Meter
 from mcnf._core.sheet import Sheet
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.crew import Crew, Job, Kernel
-from mcnf.limits import Run
+from mcnf.run import Run
 
 if TYPE_CHECKING:
     from mcnf._core.bundler import Bundler

@@ -14,8 +14,8 @@ from mcnf.arrays import ints
 from mcnf.bethe import Copses
 from mcnf.canopy import Canopy
 from mcnf.enclosure import Settled, Span
-from mcnf.limits import Run
 from mcnf.plans import Core, Peeling
+from mcnf.run import Run
 from mcnf.workshop import Grower
 
 

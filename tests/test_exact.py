@@ -13,7 +13,7 @@ from oracles import assert_encloses, brute_count
 
 import mcnf
 from mcnf import Formula
-from mcnf.limits import Run
+from mcnf.run import Run
 
 
 def exact(formula):

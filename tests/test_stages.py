@@ -5,6 +5,7 @@ import random
 from fractions import Fraction
 from functools import partial
 
+import networkx as nx
 import numpy as np
 import pytest
 from generators import grid, mixed, regular
@@ -17,8 +18,8 @@ from mcnf._core.meter import Stopped
 from mcnf._core.strips import NUM_STYLES, cut_into_strips
 from mcnf.cuts import Cutter
 from mcnf.decay import Factors
-from mcnf.limits import Run
 from mcnf.plans import Peeling
+from mcnf.run import Run
 
 
 def weighted(seed):
@@ -189,3 +190,9 @@ def test_a_scout_whose_trees_are_complete_does_not_wait_for_crowns():
     assert bounds.status == "precision"
     assert bounds.work < 3e7
     assert bounds.log_lower <= 40 * math.log(brute_count(part, 12)) <= bounds.log_upper
+
+
+def test_a_cut_whose_lead_does_not_last_is_turned_down():
+    formula = mcnf.edge_covers(nx.barabasi_albert_graph(5000, 3, seed=1))
+    with_cuts, without = (mcnf.count(formula, epsilon=4e-8, method=method) for method in ("auto", "decay"))
+    assert with_cuts.work < 1.5 * without.work

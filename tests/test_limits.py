@@ -1,0 +1,86 @@
+"""A run that cannot reach its target should make the most of its limit."""
+
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+from generators import grid, regular
+
+import mcnf
+from mcnf.run import Run
+
+pytestmark = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
+FORMULAS = {
+    "random": (mcnf.Formula(regular(1200, 3, 3)), 0.02),
+    "lattice": (mcnf.edge_covers(grid(40)), 1e-6),
+    "scale-free": (mcnf.vertex_covers(nx.barabasi_albert_graph(3000, 2, seed=1)), 0.005),
+}
+
+
+def width(bounds):
+    return bounds.log_upper - bounds.log_lower
+
+
+@pytest.fixture
+def time_limit_of(monkeypatch):
+    """Options for a run that plans by a clock which counts ticks. Nothing stops it."""
+
+    def options(ticks):
+        monkeypatch.setattr(Run, "_work_in_time", property(lambda run: max(ticks - run.work, 0)))
+        return {"time_limit": None, "threads": 2}
+
+    return options
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.parametrize("ample", [1.5, 2.5, 4])
+@pytest.mark.parametrize("limit", ["time_limit", "work_limit"])
+def test_a_limit_gives_what_a_target_gives_with_somewhat_less_work(name, ample, limit, time_limit_of):
+    formula, epsilon = FORMULAS[name]
+    aimed = mcnf.count(formula, epsilon=epsilon)
+    ticks = ample * aimed.work
+    options = time_limit_of(ticks) if limit == "time_limit" else {limit: ticks}
+    items = mcnf.refine(formula, epsilon=epsilon / 1e4, **options)
+    *_, stopped = itertools.takewhile(lambda each: each.work < 1.05 * ticks, items)
+    assert max(stopped.log_lower, aimed.log_lower) <= min(stopped.log_upper, aimed.log_upper)
+    assert width(stopped) < width(aimed)
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_a_time_limit_with_room_to_spare_changes_nothing(name, time_limit_of):
+    formula, epsilon = FORMULAS[name]
+    free = mcnf.count(formula, epsilon=epsilon)
+    limited = mcnf.count(formula, epsilon=epsilon, **time_limit_of(2 * free.work))
+    assert (limited.log_lower, limited.log_upper, limited.status) == (free.log_lower, free.log_upper, "converged")
+
+
+def test_a_long_last_pass_narrows_as_it_goes(monkeypatch):
+    formula = FORMULAS["random"][0]
+    monkeypatch.setattr("mcnf.passes.LONG_PASS", 1e6)
+    widths = [width(each) for each in mcnf.refine(formula, epsilon=1e-6, work_limit=1e8) if each.work > 4e7]
+    assert len(set(widths)) > 3
+    assert widths == sorted(widths, reverse=True)
+
+
+def test_marginals_fit_their_last_round_to_the_limit():
+    formula = FORMULAS["random"][0]
+    results = [mcnf.marginals(formula, tolerance=1e-9, work_limit=ticks) for ticks in (3e7, 7e7)]
+    early, late = (np.max(each.upper - each.lower) for each in results)
+    assert late < 0.7 * early
+    assert np.all(np.maximum(*(each.lower for each in results)) <= np.minimum(*(each.upper for each in results)))
+
+
+def test_a_run_that_the_clock_has_paced_stops_just_short_of_converging(monkeypatch):
+    """Its bits would not repeat."""
+    formula = mcnf.Formula(regular(16, 3, 3))
+    count, chances = mcnf.count(formula), mcnf.marginals(formula)
+    monkeypatch.setattr(Run, "is_paced", property(lambda _: True, lambda *_: None), raising=False)
+    bounds = mcnf.count(formula, epsilon=1e-4, method="decay")
+    assert bounds.status == "time_limit"
+    assert bounds.lower <= count.exact <= bounds.upper
+    assert 1e-4 < bounds.epsilon < 1.01e-4
+    marginals = mcnf.marginals(formula, tolerance=1e-4, method="decay")
+    assert marginals.status == "time_limit"
+    assert np.all((marginals.lower <= chances.upper) & (chances.lower <= marginals.upper))
+    assert np.sum(marginals.upper - marginals.lower > 1e-4) == 1
