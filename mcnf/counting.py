@@ -35,7 +35,7 @@ class Tally:
         self.epsilon, self.method, self.run = check_number("epsilon", epsilon), check_method(method), run
         self.monotone = monotone
         self.planner = Planner(monotone, run)
-        self._span = Span(-math.inf, math.inf)
+        self._span, self._has_stopped_short = Span(-math.inf, math.inf), False
 
     def wanted(self, enclosure: Enclosure, rounding: float) -> float:
         return 2 * math.log1p(self.epsilon) - 4 * (rounding + self.planner.priors.log_error)
@@ -49,7 +49,9 @@ class Tally:
 
     def _narrowed(self, proved: Span) -> Span:
         """A run that converges must repeat, so one that the clock has paced stops just short."""
-        return proved.stretched(2.002 * math.log1p(self.epsilon), self._span) if self.run.is_paced else proved
+        span = proved.stretched(2.002 * math.log1p(self.epsilon), self._span) if self.run.is_paced else proved
+        self._has_stopped_short = span != proved
+        return span
 
     def bounds(self, enclosure: Enclosure, log_estimate: float | None = None) -> Bounds:
         exact = None if enclosure.count is None else self.value(enclosure.count)
@@ -78,6 +80,8 @@ class Tally:
                     yield latest
                     if latest.converged:
                         return
+                    if self._has_stopped_short:
+                        raise Stopped(self.run.watch.reason or "time_limit")
             except Stopped as stop:
                 status = stop.args[0]
             if latest is None or latest.log_lower == -math.inf:

@@ -56,7 +56,7 @@ class Planner:
             return
         core = Core(clauses, self.priors, self._run)
         yield from self._passes(core, method, wanted)
-        raise Stopped("time_limit" if self._run.is_paced else self._obstacle)
+        raise Stopped(self._obstacle)
 
     def _passes(self, core: Core, method: str, wanted: Wanted) -> Iterator[Enclosure]:
         """Ends when only rounding is left."""

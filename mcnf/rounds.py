@@ -92,10 +92,10 @@ class Search:
             self._try_circuit(clauses, CHEAP)
         if len(self.wide):
             self._take_rounds(*self._without_sure_hubs(clauses), may_compile)
-        if self._run.is_paced:
-            self._stop_short()
         if len(self.wide):
             raise Stopped("precision")
+        if self._run.is_paced:
+            self._stop_short()
 
     def _stop_short(self) -> None:
         """A run that converges must repeat, so one that the clock has paced leaves its widest marginal wide."""
