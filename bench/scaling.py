@@ -1,9 +1,10 @@
-"""Time and memory against size, speed against threads, and the cost of importing."""
+"""Time and memory against size, speed against threads, the use of a time limit, and the cost of importing."""
 
 from __future__ import annotations
 
 import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from instances import grid, regular
+from instances import SUITE, grid, regular
 
 import mcnf
 
@@ -73,6 +74,16 @@ def threads() -> None:
         print(f"{name}: {seconds[0]:.2f} s on one thread, {gains}")
 
 
+def deadlines() -> None:
+    shares = []
+    for name in list(SUITE)[-5:]:
+        formula = SUITE[name]()
+        stopped = [mcnf.count(formula, epsilon=1e-9, time_limit=seconds) for seconds in (0.25, 0.5, 1, 2, 4)]
+        shares += [mcnf.count(formula, epsilon=each.epsilon).seconds / each.seconds for each in stopped]
+        print(f"{name}: {', '.join(f'{share:.2f}' for share in shares[-len(stopped) :])}")
+    print(f"the same widths as targets take {statistics.geometric_mean(shares):.2f} of the time limits")
+
+
 def importing() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     print(f"import mcnf after NumPy: {1000 * min(float(python(_IMPORT)) for _ in range(10)):.0f} ms")
@@ -80,6 +91,6 @@ def importing() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", mcnf.ConvergenceWarning)
-    for part in (sizes, extremes, threads, importing):
+    for part in (sizes, extremes, threads, deadlines, importing):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

@@ -25,6 +25,7 @@ _SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
 _FEW_CUTS = 16  # then the whole core may be within reach
+_WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
 
@@ -94,9 +95,12 @@ class Hybrid:
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
         cut = self._choose_cut(max(share * foreseen, self._cutting / 2), max_size)
-        if cut is None or not run.has_room_for(cut.effort, is_serial=not cut.boughs):
+        if cut is None:
             return None
-        if len(cut.cutset) <= _FEW_CUTS:
+        has_few = len(cut.cutset) <= _FEW_CUTS
+        if not run.has_room_for(cut.effort * (1 if has_few else _WITH_TREES), is_serial=not cut.boughs):
+            return None
+        if has_few:
             self._circuit_price = min(self._circuit_price, foreseen)
         forest, remainder = self._prepare(cut)
         # A cut leads most at first, so only the scouts' efforts tell whether it lasts.
