@@ -16,7 +16,7 @@ from mcnf.exact import SMALL_CORE, TICKS_A_STATE, chances_by_circuit
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
 
-_SHARE = 0.08  # of the effort that trees are about to take; they have every thread, and exact work has one
+_SHARE = 0.11  # of the effort that trees are about to take; they have every thread, and exact work has one
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
@@ -91,10 +91,10 @@ class Hybrid:
         return None
 
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
-        run, old, share = self._run, plan.factors, _SHARE / (1 if self._cutter.width else 2)
+        run, old = self._run, plan.factors
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
-        cut = self._choose_cut(max(share * foreseen, self._cutting / 2), max_size)
+        cut = self._choose_cut(max(_SHARE * foreseen, self._cutting / 2), max_size)
         if cut is None:
             return None
         has_few = len(cut.cutset) <= _FEW_CUTS
