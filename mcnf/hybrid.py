@@ -72,8 +72,8 @@ class Hybrid:
 
     def _is_measured(self, factors: Factors, foreseen: float) -> bool:
         """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""
-        enough = self._cutting * max(2 * self._cutting / foreseen, 1 / 8)
-        return factors.horizon >= enough or factors.is_exhausted
+        horizon, cutting = factors.horizon, self._cutting
+        return (horizon >= cutting / 8 and horizon * foreseen >= 2 * cutting**2) or factors.is_exhausted
 
     def _try_circuit(self, foreseen: float) -> Enclosure:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit

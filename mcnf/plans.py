@@ -11,7 +11,7 @@ from mcnf._core.cliques import gather_cliques
 from mcnf._core.fold import fold
 from mcnf._core.forest import Forest, Planter, plant_early
 from mcnf._core.meter import Meter
-from mcnf._core.peel import highest_degree_first
+from mcnf._core.peel import peeling_order
 from mcnf.arrays import Chances, Ints, ints
 from mcnf.decay import Factors
 from mcnf.enclosure import Settled
@@ -45,9 +45,9 @@ class Peeling:
 
     def forest(self, candidates: Ints, meter: Meter) -> Forest:
         if self._gates or self.clauses.num_literals < _WORTH_A_THREAD:
-            order = highest_degree_first(self.clauses, candidates, meter)
+            order = peeling_order(self.clauses, candidates, meter)
         else:
-            order, _ = meter.together([(highest_degree_first, self.clauses, candidates), (self.gates,)], [0.5, 0.5])
+            order, _ = meter.together([(peeling_order, self.clauses, candidates), (self.gates,)], [0.5, 0.5])
         planter, self._planter = self._planter, None
         return planter.finish(order, meter) if planter else Forest(*self.gates(meter), self.chances, order, meter)
 

@@ -41,7 +41,7 @@ def _see_out(threads: list[threading.Thread]) -> None:
 
 
 class Run:
-    """Work is counted in ticks, so that runs repeat. The clock steers only those that it is sure to stop."""
+    """Work is counted in ticks, so that runs repeat. The clock steers only a run that it is likely to stop."""
 
     def __init__(
         self,

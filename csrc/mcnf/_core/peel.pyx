@@ -97,7 +97,7 @@ cdef class Peeler:
         return 0
 
 
-def highest_degree_first(Clauses clauses, const int[::1] candidates, Meter meter):
+def peeling_order(Clauses clauses, const int[::1] candidates, Meter meter):
     """The candidates by the falling worth of the clauses that they still have. Those with none are left out."""
     cdef Peeler peeler = Peeler()
     cdef vector[vector[int]] sweeps
