@@ -90,17 +90,24 @@ class Hybrid:
         self._cut_price *= 16
         return None
 
+    def _cut_within_limits(self, budget: float, max_size: int) -> Cut | None:
+        """Narrower ones are tried until the limits leave room for its tables, and for its trees if they are many."""
+        width = self._cutter.width
+        while cut := self._choose_cut(budget, max_size):
+            effort = cut.effort * (_WITH_TREES if len(cut.cutset) > _FEW_CUTS else 1)
+            if self._run.has_room_for(effort, is_serial=not cut.boughs):
+                break
+            self._cutter.width, budget = width, min(budget, cut.effort) / 2
+        return cut
+
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
         run, old = self._run, plan.factors
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
-        cut = self._choose_cut(max(_SHARE * foreseen, self._cutting / 2), max_size)
+        cut = self._cut_within_limits(max(_SHARE * foreseen, self._cutting / 2), max_size)
         if cut is None:
             return None
-        has_few = len(cut.cutset) <= _FEW_CUTS
-        if not run.has_room_for(cut.effort * (1 if has_few else _WITH_TREES), is_serial=not cut.boughs):
-            return None
-        if has_few:
+        if len(cut.cutset) <= _FEW_CUTS:
             self._circuit_price = min(self._circuit_price, foreseen)
         forest, remainder = self._prepare(cut)
         # A cut leads most at first, so only the scouts' efforts tell whether it lasts.
