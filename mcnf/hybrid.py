@@ -91,7 +91,7 @@ class Hybrid:
         return None
 
     def _cut_within_limits(self, budget: float, max_size: int) -> Cut | None:
-        """Narrower ones are tried until the limits leave room for its tables, and for its trees if they are many."""
+        """Tries narrower cuts until the limits leave room for the tables, and for the trees if they are many."""
         width = self._cutter.width
         while cut := self._choose_cut(budget, max_size):
             effort = cut.effort * (_WITH_TREES if len(cut.cutset) > _FEW_CUTS else 1)
