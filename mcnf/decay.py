@@ -18,7 +18,7 @@ from mcnf.workshop import Grower
 
 _WORTH_STAIRS = 3e6  # ticks
 _DOUBT = 5  # a forecast may be this many times too high
-_FORESIGHT = 16  # times the horizon; until a limit is that near, it is too early to give up on the target
+_FORESIGHT = 8  # times the horizon; until a limit is that near, it is too early to give up on the target
 _STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high
 
 
@@ -83,8 +83,9 @@ class Factors:
     def refine(self, target: float) -> None:
         """Take one step: plant crowns, or go on with the pass."""
         current, planting, run = self._pass, self._planting, self._run
-        is_last = not run.has_room_for(min(self.forecast(target) / _DOUBT, _FORESIGHT * self.horizon))
-        room, needed = room_after(current.start, run), current.needed(target)
+        needed = current.needed(target)
+        is_last = not run.has_room_for(min(min(needed, self.forecast(target)) / _DOUBT, _FORESIGHT * self.horizon))
+        room = room_after(current.start, run)
         effort = min(needed, room * (1 if planting.size else CROWN_GAIN))
         crown = planting.wanted(current, effort, target) if needed > NEAR * current.start.effort else 0
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False

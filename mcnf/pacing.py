@@ -27,7 +27,7 @@ def carry_on(current: Pass, target: float, needed: float, room: float, slopes: S
     step = scouted.effort * (1 if current.is_scouted else STEP)
     if not current.stand.run.has_room_for(needed if is_close else min(needed, step)):
         return hurry(current, crown)
-    if insured := _insure(current, needed, crown):
+    if insured := _insure(current, needed, crown, LONG_PASS / 4):
         return insured
     # Unopened buds make the scout's measure poor, just where a little width costs much effort.
     is_flat = current.start.width < 3 * target or slopes.narrowing < slopes.swelling / 4
@@ -45,7 +45,7 @@ def carry_on(current: Pass, target: float, needed: float, room: float, slopes: S
 def hurry(current: Pass, crown: float) -> Pass:
     """The target is out of reach. One last pass takes all that is left, once its threshold can be foretold."""
     scouted, reach = current.scouted, current.stand.run.reach
-    if insured := _insure(current, reach, crown):
+    if insured := _insure(current, reach, crown, _QUICK_PASS):
         return insured
     if current.is_scouted and (reach < _FORETOLD * scouted.effort or is_idle(scouted)):
         return current.dash()
@@ -53,10 +53,10 @@ def hurry(current: Pass, crown: float) -> Pass:
     return current if current.is_scouted else current.follow()
 
 
-def _insure(current: Pass, effort: float, crown: float) -> Pass | None:
-    """Before a long pass of some effort, take every row part of the way. None if they are far enough."""
+def _insure(current: Pass, effort: float, crown: float, least: float) -> Pass | None:
+    """Before a pass of some effort, take every row part of the way. None if that is under `least`, or no gain."""
     premium = min(current.scouted.effort, effort / LEAP)
-    if premium <= max(LONG_PASS / 4, WORTH_REGROWING * (current.insured + crown)):
+    if premium <= max(least, WORTH_REGROWING * (current.insured + crown)):
         return None
     if premium == current.scouted.effort:
         return current.follow()

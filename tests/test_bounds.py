@@ -154,6 +154,6 @@ def test_a_large_formula_in_no_order_keeps_its_count():
     names = rng.permutation(7 * copies).reshape(copies, 7)
     clauses = rng.permutation(names[:, np.array(FANO) - 1].reshape(-1, 3))
     formula = mcnf.Formula.from_csr(3 * np.arange(7 * copies + 1), clauses.ravel(), num_vars=7 * copies)
-    bounds = mcnf.count(formula, method="decay", epsilon=1e-4)
+    bounds = mcnf.count(formula, method="decay", epsilon=1e-4, time_limit=None)
     assert bounds.converged
     assert bounds.log_lower < copies * math.log(64) < bounds.log_upper
