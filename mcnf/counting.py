@@ -19,7 +19,7 @@ from mcnf.limits import Limits, check_integer, check_method, check_number
 from mcnf.monotone import LOG_ERROR, Monotone
 from mcnf.planner import Planner
 from mcnf.progress import reporter
-from mcnf.run import Run
+from mcnf.run import JUST_SHORT, Run
 from mcnf.weights import log_of
 
 if TYPE_CHECKING:
@@ -48,8 +48,9 @@ class Tally:
         return count
 
     def _narrowed(self, proved: Span) -> Span:
-        """A run that converges must repeat, so one that the clock has paced stops just short."""
-        span = proved.stretched(2.002 * math.log1p(self.epsilon), self._span) if self.run.is_paced else proved
+        """A paced run stays just short of its target."""
+        least = 2 * JUST_SHORT * math.log1p(self.epsilon)
+        span = proved.stretched(least, self._span) if self.run.is_paced else proved
         self._has_stopped_short = span != proved
         return span
 
@@ -81,7 +82,7 @@ class Tally:
                     if latest.converged:
                         return
                     if self._has_stopped_short:
-                        raise Stopped(self.run.watch.reason or "time_limit")
+                        self.run.stop_short()
             except Stopped as stop:
                 status = stop.args[0]
             if latest is None or latest.log_lower == -math.inf:

@@ -22,7 +22,7 @@ from mcnf.enclosure import STEP_ERROR, Span
 from mcnf.exact import CHEAP, circuit_for
 from mcnf.monotone import Monotone
 from mcnf.progress import reporter
-from mcnf.run import Run
+from mcnf.run import JUST_SHORT, Run
 from mcnf.workshop import Grower
 
 _TINY = 2.0**-960
@@ -98,11 +98,11 @@ class Search:
             self._stop_short()
 
     def _stop_short(self) -> None:
-        """A run that converges must repeat, so one that the clock has paced leaves its widest marginal wide."""
+        """A paced run leaves its widest marginal just short of the tolerance."""
         row = (self.upper - self.lower).argmax()
         proved = Span(self.lower[row], self.upper[row])
-        self.lower[row], self.upper[row] = proved.stretched(1.001 * self._tolerance, Span(0, 1))
-        raise Stopped(self._run.watch.reason or "time_limit")
+        self.lower[row], self.upper[row] = proved.stretched(JUST_SHORT * self._tolerance, Span(0, 1))
+        self._run.stop_short()
 
     def _grower(self, clauses: Clauses) -> Grower:
         run = self._run

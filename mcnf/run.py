@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from mcnf._core.meter import Meter, Stopped, Watch
 from mcnf.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, check_integer, check_number
@@ -17,6 +17,7 @@ from mcnf.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, check_integer,
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+JUST_SHORT = 1.001  # times the width of its target, for a paced run; one that converges must repeat
 _WORTH_TIMING = 1e5  # ticks
 
 Task = TypeVar("Task")
@@ -100,6 +101,10 @@ class Run:
         """Whether the limits allow a step, which the run then `expect`s."""
         self.expect(timed := effort * (self.threads if is_serial else 1))
         return timed <= self._work_in_time and effort <= self.work_left
+
+    def stop_short(self) -> NoReturn:
+        """End a paced run that would else have converged."""
+        raise Stopped(self.watch.reason or "time_limit")
 
     def check(self) -> None:
         """Raise `Stopped` if a limit has been met."""
