@@ -19,6 +19,8 @@ cdef extern from *:
     const double SURE "(1 - 0x1p-11)"
     const double LEAST_CHANCE "0x1p-120"
     const double LEAST_CLIQUE_CHANCE "0x1p-20"
+    const float PRICE "1.25f"         # of a survey, for each tick; it wins only a part of what is at stake
+    const float MATTED_PRICE "2.25f"  # at such a site, where surveys have to pin
 
 cdef enum:
     MAX_SHORT_ARITY = 6
@@ -29,13 +31,14 @@ cdef enum:
     SLOTS = 1 << SLOT_BITS
     CACHED_WORDS = 1 << 18
     MAX_FANOUT = 64
-    MAX_EFFORT = 0x7FFF
+    MATTED_FANOUT = 8      # where all gates of a site are knotted, pins leave few below that repay a survey
+    MAX_PRICE = 0x7FFF
     AHEAD = 16             # literals
 
 ctypedef struct Member:
     float ceiling
     int degree
-    int fanout  # the other members of all its gates
+    int fanout  # the sum of its gates' `branches`
     Place place
 
 ctypedef struct Sighting:
@@ -45,7 +48,7 @@ ctypedef struct Sighting:
 ctypedef struct Gate:
     double mass     # of a clause, the product of the ceilings; of a clique, the sum of the ratios
     int effort      # of surveying all members
-    float further   # their members in other gates
+    float further   # the branches of their other gates
     Turn turn
     int start       # as in the clauses
     int size
@@ -83,10 +86,12 @@ cdef class Planter:
     cdef vector[Member] members  # in its capacity, by variable
     cdef vector[Gate] gates      # in its capacity
     cdef vector[byte] is_stale   # by variable, once an order has come late
+    cdef int weak_arity          # a longer gate is seldom worth a survey
 
     def __init__(self, Forest forest, Clauses clauses, int num_cliques, priors):
         forest.clauses, forest.num_cliques, forest.priors = clauses, num_cliques, priors
         self.forest, self.clauses, self.priors = forest, clauses, priors
+        self.weak_arity = 3 * clauses.members.size() // (2 * max(clauses.num_clauses, 1))
         with nogil:
             forest.turn.resize(clauses.num_vars, as_turn(clauses.num_vars))
             self.members.reserve(clauses.num_vars)
@@ -138,6 +143,9 @@ cdef class Planter:
         cdef const Chance* prior = <const Chance*>&self.priors[x, 0]
         return narrow(over(prior.yes, prior.no))
 
+    cdef inline int branches(self, int size) noexcept nogil:
+        return size - 1 if size <= self.weak_arity else 1
+
     def measure(self, int begin, int end, Meter meter):
         """Fill in the members, each with the size of its site for a place."""
         cdef size_t listed, size
@@ -150,7 +158,7 @@ cdef class Planter:
                     if e + 4 * AHEAD < self.clauses.first.back():
                         prefetch(&self.clauses.start[self.clauses.occurrences[e + 4 * AHEAD]])
                     others = arity(self.clauses, self.clauses.occurrences[e]) - 1
-                    fanout += others
+                    fanout += self.branches(others + 1)
                     listed += others if others < MAX_SHORT_ARITY else 0
                 size, ceiling = degree(self.clauses, x), <float>max(FLOAT_STEP / (1 + self.odds(x)), LEAST_CHANCE)
                 self.members.data()[x] = Member(ceiling, size, fanout, words_of_site(size, listed))
@@ -214,7 +222,7 @@ cdef class Planter:
             x = self.clauses.members[start + i]
             members[i] = self.members.data()[x]
             gate.effort += members[i].degree + 4
-            gate.further += members[i].fanout - (size - 1)
+            gate.further += members[i].fanout - self.branches(size)
             if clique:
                 gate.mass = (gate.mass + 1 / max(self.odds(x), TINY)) * UP
             else:
@@ -267,14 +275,16 @@ cdef class Planter:
         site.clear_cut &= chance < SURE
         return <float>chance
 
-    cdef inline Span span(self, const Member* member, const Gate* gate, Place* listed) noexcept nogil:
+    cdef inline Span span(self, const Member* member, const Gate* gate, bint matted, Place* listed) noexcept nogil:
         """The other members of a short gate are copied to `listed`."""
         cdef const Place* places = self.forest.members + gate.start
         cdef bint soft = gate.soft and places[gate.size - 1] != member.place
-        cdef int i, others = gate.size - 1, effort = min((gate.effort - member.degree + 1) // 2, MAX_EFFORT)
-        cdef float fanout = 2 + (gate.further - member.fanout + others) / (others - soft)
+        cdef int i, others = gate.size - 1
+        cdef float price = min((gate.effort - member.degree) * (MATTED_PRICE if matted else PRICE), MAX_PRICE)
+        cdef float fanout = 2 + (gate.further - member.fanout + self.branches(gate.size)) / (others - soft)
+        fanout = MATTED_FANOUT if matted else min(fanout, MAX_FANOUT)
         cdef const Place* halves = <Place*>self.forest.words.data()
-        cdef Span span = Span(places - halves, gate.size - soft, effort, <byte>min(fanout, MAX_FANOUT), soft)
+        cdef Span span = Span(places - halves, gate.size - soft, <short>price, <byte>fanout, soft)
         if gate.size <= MAX_SHORT_ARITY:
             span.start, span.size = listed - halves, others - soft
             for i in range(others):
@@ -289,11 +299,12 @@ cdef class Planter:
         cdef unsigned slot
         cdef Knots knots = 0
         cdef Place place, own = member.place
-        cdef int e, meetings = 0, first = self.clauses.first[x]
-        if member.degree > 1 and member.fanout > MAX_COMPARED:
-            return EVERY_KNOT
+        cdef int e, meetings = 0, compared = 0, first = self.clauses.first[x]
         for e in range(member.degree if member.degree > 1 else 0):
             gate = self.gates.data() + gates[e]
+            compared += gate.size - 1
+            if compared > MAX_COMPARED:
+                return EVERY_KNOT
             for place in self.forest.members[gate.start:gate.start + gate.size]:
                 slot = <unsigned>place * 0x9E3779B1U >> 32 - SLOT_BITS
                 while seen[slot].link >= first:
@@ -318,14 +329,18 @@ cdef class Planter:
         cdef Span* spans = <Span*>spans_of(site)
         cdef Place* listed = <Place*>(spans + site.count)
         cdef const Gate* gate
+        cdef Knots own = 0
         cdef int e
         self.list_gates(x, gates, keys)
         for e in range(site.count):
             self.fetch_gate(self.clauses.first[x] + e + AHEAD)
-            gate = self.gates.data() + gates[e]
-            turns[e], chances[e], spans[e] = gate.turn, self.chance(site, gates[e]), self.span(member, gate, listed)
-            listed += gate.size - 1 if gate.size <= MAX_SHORT_ARITY else 0
+            own |= knot_of(gates[e])
         site.knots = self.find_knots(x, gates, seen)
+        for e in range(site.count):
+            gate = self.gates.data() + gates[e]
+            turns[e], chances[e] = gate.turn, self.chance(site, gates[e])
+            spans[e] = self.span(member, gate, site.knots & own == own, listed)
+            listed += gate.size - 1 if gate.size <= MAX_SHORT_ARITY else 0
         for e in range(site.count, <int>padded(site.count)):
             turns[e] = chances[e] = 0
         return 0

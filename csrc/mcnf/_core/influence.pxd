@@ -237,7 +237,7 @@ cdef inline Outlook look_ahead(
     pins.masks[site.mask] = GONE  # a long gate lists it
     for i in range(outlook.count):
         option = options + i
-        outlook.effort += size_up(pins, option, not weighs or option.gain > bar * option.span.effort, tangled)
+        outlook.effort += size_up(pins, option, not weighs or option.gain > bar * option.span.price, tangled)
         outlook.f = add_gate(outlook.f, option.p)
         if not is_leaf:
             option.spread = spread_of(option.p)

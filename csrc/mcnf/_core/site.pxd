@@ -43,8 +43,8 @@ ctypedef struct Site:
 ctypedef struct Span:
     unsigned start  # of their places, in half words
     int size
-    short effort    # an optimistic one, of surveying them
-    byte fanout     # opening the gate takes about this many times that effort
+    short price     # they are surveyed if more than this is at stake
+    byte fanout     # opening the gate takes about this many times the effort of that
     byte soft       # a member that is in no other gate is left out; it stands after the others
 
 
