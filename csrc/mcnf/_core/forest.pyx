@@ -37,6 +37,7 @@ cdef enum:
 
 ctypedef struct Member:
     float ceiling
+    float rank  # its degree, and a fraction that is greater if its gates are short
     int degree
     int fanout  # the sum of its gates' `branches`
     Place place
@@ -149,19 +150,21 @@ cdef class Planter:
     def measure(self, int begin, int end, Meter meter):
         """Fill in the members, each with the size of its site for a place."""
         cdef size_t listed, size
-        cdef int e, x, others, fanout
-        cdef float ceiling
+        cdef int e, x, others, fanout, neighbours
+        cdef float ceiling, rank
         with nogil:
             for x in range(begin, end):
-                listed = fanout = 0
+                listed = fanout = neighbours = 0
                 for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
                     if e + 4 * AHEAD < self.clauses.first.back():
                         prefetch(&self.clauses.start[self.clauses.occurrences[e + 4 * AHEAD]])
                     others = arity(self.clauses, self.clauses.occurrences[e]) - 1
                     fanout += self.branches(others + 1)
+                    neighbours += others
                     listed += others if others < MAX_SHORT_ARITY else 0
                 size, ceiling = degree(self.clauses, x), <float>max(FLOAT_STEP / (1 + self.odds(x)), LEAST_CHANCE)
-                self.members.data()[x] = Member(ceiling, size, fanout, words_of_site(size, listed))
+                rank = size + <float>1 / (neighbours + 2)
+                self.members.data()[x] = Member(ceiling, rank, size, fanout, words_of_site(size, listed))
                 charge(meter, 4 + 2 * size)
 
     cdef int make_room(self) except -1 nogil:
@@ -230,7 +233,7 @@ cdef class Planter:
                 gate.clear_cut &= members[i].ceiling < SURE and gate.mass > LEAST_CHANCE
         cdef bint is_far_flung = last.place - members.place > self.forest.places.back() // 16
         if size > 2:
-            sort_by_degree(members, size)
+            sort_by_rank(members, size)
             gate.soft = not clique and last.degree == 1 and LEAST_CHANCE < last.ceiling < SURE
         for i in range(size):
             self.forest.members[start + i] = members[i].place
@@ -249,17 +252,26 @@ cdef class Planter:
                     charge(meter, 8 + 8 * degree(self.clauses, x))
 
     cdef inline int list_gates(self, int x, int* gates, vector[word]& keys) except -1 nogil:
+        """Many stand by falling turn. Of a few, those with busy members come last if there are short cycles.
+
+        While a gate waits it is pinned, which takes its members out of the trees of the earlier ones.
+        """
         cdef const int* own = self.clauses.occurrences.data() + self.clauses.first[x]
+        cdef const Gate* gate
         cdef int e, count = degree(self.clauses, x)
-        cdef unsigned turn
-        if count > FEW_LINKS:
+        cdef bint is_sorted = count > FEW_LINKS or self.forest.num_cliques
+        cdef float rank
+        cdef unsigned bits
+        if is_sorted:
             keys.resize(count)
             for e in range(count):
-                memcpy(&turn, &self.gates.data()[own[e]].turn, sizeof(Turn))
-                keys[e] = <word>~turn << 32 | <word>own[e]
+                gate = self.gates.data() + own[e]
+                rank = gate.turn if count > FEW_LINKS else <float>(gate.size - 1) / (gate.effort - count - 3)
+                memcpy(&bits, &rank, sizeof(float))
+                keys[e] = <word>~bits << 32 | <word>own[e]
             sort(keys.begin(), keys.end())
         for e in range(count):
-            gates[e] = <int>keys[e] if count > FEW_LINKS else own[e]
+            gates[e] = <int>keys[e] if is_sorted else own[e]
         for e in range(count, <int>padded(count)):
             gates[e] = self.clauses.num_clauses + x % SPARE_GATES
         return 0
@@ -350,13 +362,13 @@ cdef inline int words_of_site(int count, size_t listed) noexcept nogil:
     return (sizeof(Site) + 12 * padded(count) + sizeof(Span) * count + sizeof(Place) * listed + 7) // 8
 
 
-cdef inline void sort_by_degree(Member* members, int count) noexcept nogil:
-    """By falling degree. A long gate gets only its first few and its last right."""
+cdef inline void sort_by_rank(Member* members, int count) noexcept nogil:
+    """By falling rank. A long gate gets only its first few and its last right."""
     cdef int i, j, best
     for i in range(min(count - 1, 8)):
         best = i
         for j in range(i + 1, count):
-            best = j if members[j].degree > members[best].degree else best
+            best = j if members[j].rank > members[best].rank else best
         members[i], members[best] = members[best], members[i]
     for i in range(8, count):
         if members[i].degree < members[count - 1].degree:
