@@ -14,6 +14,8 @@ from mcnf._core.types cimport byte, prefetch, scramble, word
 
 cdef int MAX_KEY = 255
 cdef int WINDOW = 8192  # variables
+cdef size_t ROUND = 512  # stale variables; they are still in the cache when they are rated
+cdef size_t CACHED_LITERALS = 1 << 18
 
 # One of 128 bits for each of some variables. Counting the bits seldom misses one, and needs no loop.
 ctypedef struct Signature:
@@ -29,6 +31,7 @@ ctypedef struct Region:  # one for each clause, and last an empty one for all th
 ctypedef struct Variable:
     unsigned mark
     byte gone
+    byte stale           # its owners and its place in the queues are out of date
 
 
 cdef inline Signature sign(const int* variables, int count) noexcept nogil:
@@ -60,18 +63,20 @@ cdef class Cutter:
     cdef Clauses clauses
     cdef Meter meter
     cdef int max_width
+    cdef bint is_large          # so that it waits for memory
     cdef vector[Region] regions
     cdef vector[int] borders
     cdef vector[int] owners     # like the occurrences: the region that the clause is in now
     cdef vector[Variable] variables
     cdef unsigned stamp
-    cdef vector[int] touched    # by the latest peeling
+    cdef vector[int] stale
     cdef vector[int] cutset, order, widths
     cdef Buckets narrow         # variables that may be eliminated, by cost
     cdef Buckets wide           # the others, by falling number of neighbours
 
     cdef int load(self) except -1 nogil:
         cdef int c, size
+        self.is_large = self.clauses.members.size() > CACHED_LITERALS
         self.borders.reserve(4 * self.clauses.members.size())
         self.borders.assign(self.clauses.members.begin(), self.clauses.members.end())
         self.regions.reserve(self.clauses.num_clauses + 1)
@@ -107,6 +112,35 @@ cdef class Cutter:
             low, high, largest = low | region.signature.low, high | region.signature.high, max(largest, region.size)
         self.meter.spent += 12 + 2 * degree(self.clauses, x)
         return self.queue(x, count_bits(low, high) - 1, largest - 1)
+
+    cdef inline int touch(self, int x) except -1 nogil:
+        if not (self.variables[x].stale | self.variables[x].gone):
+            self.variables[x].stale = True
+            self.stale.push_back(x)
+        return 0
+
+    cdef inline void fetch_to_rate(self, int far, int near, int nearest) noexcept nogil:
+        """What three variables will read, each one step of indirection behind the one before."""
+        cdef const int* first = self.clauses.first.data()
+        cdef int e
+        prefetch(first + far)
+        prefetch(&self.narrow.versions[far])
+        prefetch(&self.wide.versions[far])
+        prefetch(&self.variables[far])
+        prefetch(&self.owners[first[near]])
+        for e in range(first[nearest], first[nearest + 1]):
+            prefetch(&self.regions[self.owners[e]])
+
+    cdef int rate_stale(self) except -1 nogil:
+        cdef const int* stale = self.stale.data()
+        cdef size_t i, last = self.stale.size() - 1
+        for i in range(self.stale.size()):
+            if self.is_large:
+                self.fetch_to_rate(stale[min(i + 12, last)], stale[min(i + 8, last)], stale[min(i + 4, last)])
+            self.variables[stale[i]].stale = False
+            self.rate(stale[i])
+        self.stale.clear()
+        return 0
 
     cdef int unite(self, int x) except -1 nogil:
         """Append a variable's neighbours to the borders. Returns the most that one of its regions has."""
@@ -146,7 +180,7 @@ cdef class Cutter:
                 self.regions[self.owners[e]].merged_into = merged
         self.regions[merged] = Region(sign(self.borders.data() + start, size), merged, size, start)
         for i in range(size):
-            self.rate(self.borders[start + i])
+            self.touch(self.borders[start + i])
         return size
 
     cdef bint stays(self, int x, int region, int deleted) noexcept nogil:
@@ -166,8 +200,6 @@ cdef class Cutter:
         cdef int* border
         cdef int e, i, y
         self.variables[x].gone = True
-        self.stamp += 1
-        self.touched.clear()
         self.cutset.push_back(x)
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             region = &self.regions[self.owners[e]]
@@ -175,40 +207,39 @@ cdef class Cutter:
             charge(self.meter, 16 * region.size)
             for i in reversed(range(region.size)):
                 y = border[i]
-                if self.variables[y].mark != self.stamp:
-                    self.variables[y].mark = self.stamp
-                    self.touched.push_back(y)
+                self.touch(y)
                 if not self.stays(y, self.owners[e], self.clauses.occurrences[e]):
                     region.size -= 1
                     border[i] = border[region.size]
             region.signature = sign(border, region.size)
         return 0
 
-    cdef inline void fetch_ahead(self) noexcept nogil:
-        """What the next few variables will read, each one step of indirection behind the one before."""
-        cdef const int* first = self.clauses.first.data()
-        cdef int e, x = upcoming(&self.narrow, 7)
-        prefetch(first + x)
-        prefetch(&self.narrow.versions[x])
-        prefetch(&self.owners[first[upcoming(&self.narrow, 5)]])
-        x = upcoming(&self.narrow, 3)
-        for e in range(first[x], first[x + 1]):
-            prefetch(&self.regions[self.owners[e]])
-        x = upcoming(&self.narrow, 1)
-        for e in range(first[x], first[x + 1]):
+    cdef inline void fetch_to_eliminate(self) noexcept nogil:
+        cdef const Buckets* queue = &self.narrow
+        cdef int e, x = upcoming(queue, 1)
+        self.fetch_to_rate(upcoming(queue, 7), upcoming(queue, 5), upcoming(queue, 3))
+        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             prefetch(self.borders.data() + self.regions[self.owners[e]].border)
 
-    cdef int eliminate_up_to(self, size_t most) except -1 nogil:
-        cdef int x, width
-        while True:
-            x = pop_up_to(&self.narrow, most)
-            if x < 0:
-                return 0
-            self.fetch_ahead()
-            width = self.eliminate(x)
+    cdef int eliminate_round(self, int x) except -1 nogil:
+        """Take a variable and the next of its cost. None borders on another, so their neighbours are rated once."""
+        cdef int width
+        while x >= 0:
+            if self.is_large:
+                self.fetch_to_eliminate()
+            width = -1 if self.variables[x].stale else self.eliminate(x)
             if width >= 0:
                 self.order.push_back(x)
                 self.widths.push_back(width)
+            x = pop_up_to(&self.narrow, self.narrow.lowest) if self.stale.size() < ROUND else -1
+        return self.rate_stale()
+
+    cdef int eliminate_up_to(self, size_t most) except -1 nogil:
+        cdef int x = pop_up_to(&self.narrow, most)
+        while x >= 0:
+            self.eliminate_round(x)
+            x = pop_up_to(&self.narrow, most)
+        return 0
 
     cdef int peel_down_to(self, int neighbours, size_t most_cost, size_t max_size) except -1 nogil:
         """Peel the variables with at least so many neighbours, and before each eliminate all that are cheap."""
@@ -219,9 +250,7 @@ cdef class Cutter:
             if x < 0:
                 break
             self.peel(x)
-            for x in self.touched:
-                if not self.variables[x].gone:
-                    self.rate(x)
+            self.rate_stale()
         return 0
 
     cdef int run(self, size_t max_size) except -1 nogil:
