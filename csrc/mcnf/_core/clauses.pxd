@@ -3,6 +3,9 @@ from libcpp.vector cimport vector
 
 from mcnf._core.types cimport byte
 
+cdef enum:
+    CACHED_LITERALS = 1 << 17
+
 
 @cython.final
 cdef class Clauses:
@@ -27,6 +30,11 @@ cdef inline int arity(Clauses clauses, int c) noexcept nogil:
 
 cdef inline int degree(Clauses clauses, int x) noexcept nogil:
     return clauses.first[x + 1] - clauses.first[x]
+
+
+cdef inline bint is_large(Clauses clauses) noexcept nogil:
+    """Whether kernels wait for its memory, so that it pays to fetch ahead."""
+    return clauses.members.size() > CACHED_LITERALS
 
 
 cdef inline int partner(Clauses clauses, int c, int x) noexcept nogil:

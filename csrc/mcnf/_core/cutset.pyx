@@ -8,14 +8,13 @@ cimport cython
 from libcpp.vector cimport vector
 
 from mcnf._core.buckets cimport Buckets, pop_up_to, push, upcoming, withdraw
-from mcnf._core.clauses cimport Clauses, arity, as_array, degree
+from mcnf._core.clauses cimport Clauses, arity, as_array, degree, is_large
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, prefetch, scramble, word
 
 cdef int MAX_KEY = 255
-cdef int WINDOW = 8192  # variables
+cdef int WINDOW = 8192   # variables
 cdef size_t ROUND = 512  # stale variables; they are still in the cache when they are rated
-cdef size_t CACHED_LITERALS = 1 << 18
 
 # One of 128 bits for each of some variables. Counting the bits seldom misses one, and needs no loop.
 ctypedef struct Signature:
@@ -63,7 +62,6 @@ cdef class Cutter:
     cdef Clauses clauses
     cdef Meter meter
     cdef int max_width
-    cdef bint is_large          # so that it waits for memory
     cdef vector[Region] regions
     cdef vector[int] borders
     cdef vector[int] owners     # like the occurrences: the region that the clause is in now
@@ -76,7 +74,6 @@ cdef class Cutter:
 
     cdef int load(self) except -1 nogil:
         cdef int c, size
-        self.is_large = self.clauses.members.size() > CACHED_LITERALS
         self.borders.reserve(4 * self.clauses.members.size())
         self.borders.assign(self.clauses.members.begin(), self.clauses.members.end())
         self.regions.reserve(self.clauses.num_clauses + 1)
@@ -135,7 +132,7 @@ cdef class Cutter:
         cdef const int* stale = self.stale.data()
         cdef size_t i, last = self.stale.size() - 1
         for i in range(self.stale.size()):
-            if self.is_large:
+            if is_large(self.clauses):
                 self.fetch_to_rate(stale[min(i + 12, last)], stale[min(i + 8, last)], stale[min(i + 4, last)])
             self.variables[stale[i]].stale = False
             self.rate(stale[i])
@@ -225,7 +222,7 @@ cdef class Cutter:
         """Take a variable and the next of its cost. None borders on another, so their neighbours are rated once."""
         cdef int width
         while x >= 0:
-            if self.is_large:
+            if is_large(self.clauses):
                 self.fetch_to_eliminate()
             width = -1 if self.variables[x].stale else self.eliminate(x)
             if width >= 0:

@@ -7,7 +7,7 @@ holds. A variable in one clause is *private*, and a clause with one is *soft*.
 cimport cython
 from libcpp.vector cimport vector
 
-from mcnf._core.clauses cimport Clauses, arity, degree
+from mcnf._core.clauses cimport Clauses, arity, degree, is_large
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, prefetch, scramble, ticks, word
 from mcnf._core.wide cimport Chance, Wide, both, certain, either, from_odds, plus, times
@@ -93,7 +93,7 @@ cdef class Folder:
     cdef inline void fetch_ahead(self, int x) noexcept nogil:
         """Variables mostly come in order."""
         cdef int e
-        if x + 9 < self.clauses.num_vars and degree(self.clauses, x + 8) < 16:
+        if is_large(self.clauses) and x + 9 < self.clauses.num_vars and degree(self.clauses, x + 8) < 16:
             for e in range(self.clauses.first[x + 8], self.clauses.first[x + 9]):
                 prefetch(&self.clause[self.occurrences[e]])
 

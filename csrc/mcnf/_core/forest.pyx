@@ -259,7 +259,7 @@ cdef class Planter:
         cdef const int* own = self.clauses.occurrences.data() + self.clauses.first[x]
         cdef const Gate* gate
         cdef int e, count = degree(self.clauses, x)
-        cdef bint is_sorted = count > FEW_LINKS or self.forest.num_cliques
+        cdef bint is_sorted = count > (2 if self.forest.num_cliques else FEW_LINKS)
         cdef float rank
         cdef unsigned bits
         if is_sorted:

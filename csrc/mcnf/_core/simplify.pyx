@@ -5,12 +5,11 @@ from libcpp.algorithm cimport binary_search
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
-from mcnf._core.clauses cimport Clauses, arity, degree
+from mcnf._core.clauses cimport Clauses, arity, degree, is_large
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, prefetch, ticks, word
 
 cdef ticks EFFORT_PER_LITERAL = 64
-cdef size_t CACHED_LITERALS = 1 << 17
 cdef int AHEAD = 8
 cdef int NEAR = 8192  # variables
 
@@ -48,7 +47,7 @@ def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
             for e in range(clauses.start[c], clauses.start[c + 1]):
                 signature[c] |= 1ULL << (clauses.members[e] & 63)
         for c in range(clauses.num_clauses):
-            if c + AHEAD < clauses.num_clauses:
+            if c + AHEAD < clauses.num_clauses and is_large(clauses):
                 fetch_rivals(clauses, c + AHEAD, signature.data())
             if dropped[c] or (meter.spent > enough and not thorough):
                 continue
@@ -110,6 +109,6 @@ cdef Clauses sort_clauses(Clauses clauses, Meter meter):
 
 def simplify(Clauses clauses, Meter meter):
     """What is worth doing to any formula before counting or sampling."""
-    if clauses.members.size() > CACHED_LITERALS and is_shuffled(clauses):
+    if is_large(clauses) and is_shuffled(clauses):
         clauses = sort_clauses(clauses, meter)
     return drop_subsumed(clauses, False, meter)
