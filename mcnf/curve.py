@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 LEAST_THRESHOLD = 1e-305
 _BASELINE = 8  # slopes are taken over this much growth of the effort, since regular formulas give stairs
+_LONG_FALL = 30  # or over this much fall of the width, if that comes first
+_SUM_OF_SLOPES = 1.08  # a threshold is a width over an effort, so they add up to about 1
+_LEAST_SWELLING = 0.15
+LOW_SWELLING = 0.45  # a lower one is a landing, unless the width falls fast
 
 
 class Sample(NamedTuple):
@@ -21,6 +25,11 @@ class Slopes(NamedTuple):
 
     narrowing: float
     swelling: float
+
+    @property
+    def elasticity(self) -> float:
+        """Width goes as effort**-elasticity."""
+        return self.narrowing / self.swelling
 
 
 USUAL = Slopes(0.4, 0.7)
@@ -58,12 +67,16 @@ class Curve:
 
     def _fit(self) -> Slopes:
         last = self.last
-        base = next((s for s in reversed(self.samples) if s.effort * _BASELINE <= last.effort), self.samples[0])
+        distant = (
+            s for s in self.samples if s.effort * _BASELINE <= last.effort or s.width > _LONG_FALL * last.width
+        )
+        base = min(distant, default=self.samples[0])  # samples compare by threshold
         run = _log(base.threshold) - _log(last.threshold)
         doubt = max(2 - run, 0)
         narrowing = (_log(base.width) - _log(last.width) + doubt * self._assumed.narrowing) / (run + doubt)
         swelling = (_log(last.effort) - _log(base.effort) + doubt * self._assumed.swelling) / (run + doubt)
-        return Slopes(min(max(narrowing, 0.03), 2), min(max(swelling, 0.45), 1.5))
+        least = min(max(_SUM_OF_SLOPES - narrowing, _LEAST_SWELLING), LOW_SWELLING)
+        return Slopes(min(max(narrowing, 0.03), 2), min(max(swelling, least), 1.5))
 
     def at_width(self, width: float) -> Sample:
         for wide, narrow in pairwise(self.samples):

@@ -24,6 +24,8 @@ _LARGE = 2**18  # literals
 _SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
+_FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that it saves
+_FAST_PRICE = 3  # times the usual one
 _FEW_CUTS = 16  # then the whole core may be within reach
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
@@ -65,15 +67,17 @@ class Hybrid:
         if foreseen >= self._circuit_price:
             with self._run.attempt():
                 better = self._try_circuit(foreseen)
-        if foreseen >= self._cut_price and self._is_measured(plan.factors, foreseen) and not better:
+        if self._is_worth_cutting(plan.factors, foreseen) and not better:
             with self._run.attempt():
                 better = self._try_cut(plan, foreseen)
         return better
 
-    def _is_measured(self, factors: Factors, foreseen: float) -> bool:
+    def _is_worth_cutting(self, factors: Factors, foreseen: float) -> bool:
         """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""
         horizon, cutting = factors.horizon, self._cutting
-        return (horizon >= cutting / 8 and horizon * foreseen >= 2 * cutting**2) or factors.is_exhausted
+        is_measured = (horizon >= cutting / 8 and horizon * foreseen >= 2 * cutting**2) or factors.is_exhausted
+        doubt = _FAST_PRICE if factors.plain.slopes.elasticity > _FAST_DECAY and not self._has_tried else 1
+        return is_measured and foreseen >= doubt * self._cut_price
 
     def _try_circuit(self, foreseen: float) -> Enclosure:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit

@@ -8,6 +8,7 @@ from mcnf.passes import LEAP, LONG_PASS, STEP, WORTH_REGROWING, Pass
 from mcnf.run import Run
 
 NEAR = 2.0  # growth that the waves can make up without the scout
+_NEAR_WIDTH = 4  # times the target; where decay is fast, that growth spans many times more
 _FORETOLD = 1.4  # times the effort of the scout
 _ROOM = 0.7  # of the work that is left
 _IDLE_THRESHOLD = 1e-22  # of the width
@@ -30,7 +31,7 @@ def carry_on(current: Pass, target: float, needed: float, room: float, slopes: S
     if insured := _insure(current, needed, crown, LONG_PASS / 4):
         return insured
     # Unopened buds make the scout's measure poor, just where a little width costs much effort.
-    is_flat = current.start.width < 3 * target or slopes.narrowing < slopes.swelling / 4
+    is_flat = current.start.width < 3 * target or slopes.elasticity < 1 / 4
     is_unsure = bool(crown) and current.is_first and is_flat and scouted.width > 0.75 * target
     if is_close and not is_unsure:
         return current.finish(target)
@@ -78,7 +79,8 @@ def _is_due(current: Pass, needed: float, crown: float, is_unsure: bool) -> bool
 
 def is_near(current: Pass, target: float, needed: float) -> bool:
     scouted = current.scouted
-    is_within_waves = needed <= NEAR * scouted.effort and not (current.stalled or current.stand.has_floor)
+    is_foreseeable = scouted.width < _NEAR_WIDTH * target and not (current.stalled or current.stand.has_floor)
+    is_within_waves = needed <= NEAR * scouted.effort and is_foreseeable
     return scouted is not current.start and (scouted.width <= target or is_within_waves)
 
 

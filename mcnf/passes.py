@@ -8,7 +8,7 @@ from operator import itemgetter
 import numpy as np
 
 from mcnf.arrays import AnyArray
-from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
+from mcnf.curve import LEAST_THRESHOLD, LOW_SWELLING, Curve, Sample, is_landing
 from mcnf.stands import Stand, alike
 
 STEP = 4.0  # growth of the effort from one step to the next, while the target is far
@@ -16,7 +16,10 @@ LEAP = 12.0  # the growth that is allowed if it reaches the target
 _STRIDE = 6.0  # the least lowering of the threshold after a step that changed nothing
 WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
+_STEP_COST = 5e4  # ticks; planning a step takes about as long
 _WAVE = 0.6  # of the rows that are left
+_LEAST_WAVE = 12 * _STEP_COST  # for less, all rows that are left go at once
+_SHORTFALL = 3 * _STEP_COST  # what one more pass costs, however little it has to gain
 _MARGIN = 0.025  # of the effort; to fall short costs much more
 _RESERVE = 0.08  # of what the limits leave; a row that they cut short stays as wide as it was
 _SURE = 1.15  # times the effort of the scout; beyond it, effort may leap
@@ -77,10 +80,12 @@ class Pass:
         step, margin = (2 * STEP, 0.8) if self.is_scouted else (STEP, 1.3)  # waves can make up a shortfall
         needed = self.needed(target) / last.effort * margin
         growth = max(needed, 1.6) if needed <= LEAP else min(2 * needed / LEAP, step)
+        growth = max(growth, min(needed, _STEP_COST * (len(_STRATA) if self.is_scouted else 1) / last.effort))
         aim = self.curve.at_effort(min(growth * last.effort, most_effort))
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
         highest = min(last.threshold / (_STRIDE if self.stalled else 1.2), last.width / last.effort)
-        lowest = last.width / last.effort / max(5 * self.stand.fanout, 80)  # about one level further
+        level = max(5 * self.stand.fanout, 80, min(growth, STEP) ** (1 / self.curve.slopes.swelling))
+        lowest = last.width / last.effort / level  # about one level further
         threshold = highest if self.stalled else min(max(aim.threshold, lowest), highest)
         self.scout_at(aim._replace(threshold=max(threshold, LEAST_THRESHOLD)))
 
@@ -131,8 +136,8 @@ class Pass:
             else:
                 reached += bias * estimate
             curve.add(grown._replace(width=untouchable + bias * grown.width))
-            elasticity = curve.slopes.narrowing / curve.slopes.swelling
-            goal = target - _MARGIN * min(target * elasticity, self.start.width - target)
+            margin = _MARGIN + _SHORTFALL / (grown.effort + 10 * _SHORTFALL)
+            goal = target - margin * min(target * curve.slopes.elasticity, self.start.width - target)
             allowed = untouchable + max(goal - reached, 0) / self._share(pending)
             if allowed >= self.start.width:
                 break
@@ -151,7 +156,10 @@ class Pass:
         """The rows to take to an aim, and those that are left."""
         stratum = self._stratum
         enough = min((self.start.width - allowed) / max(self.start.width - aim.width, 1e-300), 1)
-        most = stratum if aim.threshold < self._latest.threshold / _FAR else _WAVE * len(pending)
+        far = _FAR ** max(LOW_SWELLING / self.curve.slopes.swelling, 1)
+        most = stratum if aim.threshold < self._latest.threshold / far else _WAVE * len(pending)
+        if aim.effort * self._effort_share(pending) < _LEAST_WAVE:
+            most = len(pending)
         count = min(max(math.ceil(len(pending) * enough), stratum // 4), math.ceil(most / stratum) * stratum)
         whole = count // stratum * stratum
         some, others = _take(pending[whole : whole + stratum], max(count - whole, not whole))

@@ -12,6 +12,7 @@ from mcnf.stairs import Descent, next_landing, stride_below
 from mcnf.stands import Trees, Undergrowth, alike
 
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
+_LANE_RANGE = 1e3  # the most that bundles are trusted to divide the width by
 _PROBES = 4
 _LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
 _LEAST_GROWTH = 2.2  # for new crowns; the fuller the bundles are already, the less they gain
@@ -58,8 +59,7 @@ class Planting:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         stand, scouted = current.stand, current.scouted
         if not isinstance(stand, Undergrowth):
-            size = best_crown(needed, self.stems(current), self._forest.fanout, self._run)
-            return size if needed > self._least_needed else 0
+            return self._first_size(current, needed) if needed > self._least_needed else 0
         if _is_outgrown(current, target):
             return max(2 * self.size, min(4 * self.size, scouted.effort / 4))
         if _is_beyond_floats(stand, current, target) and 3 * self.size <= self._largest_for(target):
@@ -67,6 +67,14 @@ class Planting:
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
         size = min(growth * self.size, largest_crown(4 * self.stems(current), self._run))
         return size if size > max(_LEAST_GROWTH, stand.canopy.fill / 3) * self.size else 0
+
+    def _first_size(self, current: Pass | Descent, needed: float) -> float:
+        """Lanes keep only a few digits, so where decay is fast the crown has to do most of the narrowing."""
+        size = best_crown(needed, self.stems(current), self._forest.fanout, self._run)
+        precise = self._plain.at_width(self._plain.at_effort(needed).width * _LANE_RANGE).effort
+        if 0 < size < precise < self._largest:
+            return precise if needed > _LEAST_SAVING * precise else 0
+        return size
 
     def design(self, current: Pass | Descent, size: float, needed: float, target: float) -> Design | None:
         """None if the nearest shape to a size is no use, as happens where effort leaps."""
