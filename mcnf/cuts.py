@@ -33,7 +33,8 @@ _REGULAR = 0.2  # a spread
 _HUBLESS = 0.5
 _HUB_DEGREE = 128
 _BALL = 512  # variables
-_EXPANDING = 1.9  # a ball with its neighbours, over its size; on a plane it is about 1.2
+_EXPANDING = 1.9
+_FLAT = 1.6
 _EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
 
 
@@ -114,9 +115,18 @@ class Cutter:
         _, handles, _, rest = self._start
         if 2 * len(handles) > self._whole.clauses.num_clauses:
             return False
-        seeds = rest.used()[:: max(rest.num_vars // 4, 1)][1:].tolist() if self._spread < _HUBLESS else []
-        least = _EXPANDING * (1 + 2 * self._spread) * _BALL
-        return not seeds or any(self._run.call(ball, rest, seed, _BALL)[0] < least for seed in seeds)
+        least = _EXPANDING * (1 + 2 * self._spread)
+        return self._spread >= _HUBLESS or min(self._expansions(rest), default=0) < least
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """As a mesh or a road network is, where a few cuts go far."""
+        return max(self._expansions(self._whole.clauses), default=0) < _FLAT
+
+    def _expansions(self, clauses: Clauses) -> list[float]:
+        """A ball with its neighbours, over its size, at a few places. On a plane it is about 1.2."""
+        seeds = clauses.used()[:: max(clauses.num_vars // 4, 1)][1:].tolist()
+        return [self._run.call(ball, clauses, seed, _BALL)[0] / _BALL for seed in seeds]
 
     @cached_property
     def _start(self) -> _Start:

@@ -25,7 +25,7 @@ _SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
 _FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that it saves
-_FAST_PRICE = 3  # times the usual one
+_FAST_PRICE = 8  # times the usual one, unless the formula is flat
 _FEW_CUTS = 16  # then the whole core may be within reach
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
@@ -51,7 +51,7 @@ class Hybrid:
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
         tight = _TIGHT if self._core.clauses.num_literals > _LARGE else _VERY_TIGHT
-        if self._is_sparse and target < tight * self._size:
+        if self._is_sparse and target < tight * self._size and self._cutter.is_flat:
             with self._run.attempt():
                 if cut := self._choose_cut(2 * self._cutting, self._size // 20):
                     forest, remainder = self._prepare(cut)
@@ -76,8 +76,10 @@ class Hybrid:
         """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""
         horizon, cutting = factors.horizon, self._cutting
         is_measured = (horizon >= cutting / 8 and horizon * foreseen >= 2 * cutting**2) or factors.is_exhausted
-        doubt = _FAST_PRICE if factors.plain.slopes.elasticity > _FAST_DECAY and not self._has_tried else 1
-        return is_measured and foreseen >= doubt * self._cut_price
+        if not is_measured or foreseen < self._cut_price:
+            return False
+        is_fast = factors.plain.slopes.elasticity > _FAST_DECAY
+        return not is_fast or foreseen >= _FAST_PRICE * self._cut_price or self._cutter.is_flat
 
     def _try_circuit(self, foreseen: float) -> Enclosure:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
