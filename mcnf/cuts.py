@@ -21,6 +21,7 @@ from mcnf.arrays import Ints, ints, offsets
 from mcnf.plans import Peeling
 from mcnf.run import Run
 
+FEW_CUTS = 16  # then the whole core may be within reach of a circuit
 _NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always 0
 _TICKS_AN_ENTRY = 0.3
 _TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
@@ -96,6 +97,7 @@ class Cutter:
         self._whole, self._run, self._size = whole, run, len(whole.clauses.used())
         self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
         self.width = 0  # of the latest cut
+        self.is_wide = False  # the latest try took many cuts, besides those for hubs and long clauses
 
     @cached_property
     def _methods(self) -> list[_Method]:
@@ -114,9 +116,11 @@ class Cutter:
         """Not on an expander without hubs, nor if most clauses are long: trees would keep nearly all of it."""
         _, handles, _, rest = self._start
         if 2 * len(handles) > self._whole.clauses.num_clauses:
+            self.is_wide = self._spread < _HUBLESS and not self.is_flat
             return False
         least = _EXPANDING * (1 + 2 * self._spread)
-        return self._spread >= _HUBLESS or min(self._expansions(rest), default=0) < least
+        self.is_wide = self._spread < _HUBLESS and min(self._expansions(rest), default=0) >= least
+        return not self.is_wide
 
     @cached_property
     def is_flat(self) -> bool:
@@ -186,6 +190,8 @@ class Cutter:
             for (method, width), (cutset, order, reached) in zip(racers, found, strict=False)
             if len(cutset) <= max_size
         ]
+        if racers:
+            self.is_wide = min(len(cutset) for cutset, _, _ in found[: len(racers)]) > FEW_CUTS
         if racers and not results:
             raise TooManyCuts
         return results

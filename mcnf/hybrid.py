@@ -9,24 +9,25 @@ from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import Chances
-from mcnf.cuts import Cut, Cutter, TooManyCuts
+from mcnf.cuts import FEW_CUTS, Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
-from mcnf.exact import SMALL_CORE, TICKS_A_STATE, chances_by_circuit
+from mcnf.exact import TICKS_A_STATE, chances_by_circuit
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
 
 _SHARE = 0.11  # of the effort that trees are about to take; they have every thread, and exact work has one
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
-_TICKS_A_BYTE = 0.4  # about as much work as a circuit can hold
+_TICKS_A_BYTE = 1.2  # about as much work as a circuit can hold
 _LARGE = 2**18  # literals
 _SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
 _FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that it saves
 _FAST_PRICE = 8  # times the usual one, unless the formula is flat
-_FEW_CUTS = 16  # then the whole core may be within reach
+_SMALL_CORE = 400  # variables
+_FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
@@ -46,7 +47,7 @@ class Hybrid:
         self._all_roots = self._size // 2
         self._has_tried = False
         self._cut_price = 2 * self._cutting
-        self._circuit_price = 1_000_000 / _CIRCUIT_SHARE if self._size <= SMALL_CORE else math.inf
+        self._circuit_price, self._may_be_narrow = 1_000_000 / _CIRCUIT_SHARE, self._size <= _SMALL_CORE
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
@@ -58,13 +59,14 @@ class Hybrid:
                     return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
         self._all_roots = plan.factors.num_roots
+        self._may_be_narrow |= self._all_roots <= _FEW_ROOTS
         return plan
 
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
         foreseen = min(foreseen, 2 * self._run.reach)
         better: Plan | Enclosure | None = None
-        if foreseen >= self._circuit_price:
+        if self._may_be_narrow and foreseen >= self._circuit_price:
             with self._run.attempt():
                 better = self._try_circuit(foreseen)
         if self._is_worth_cutting(plan.factors, foreseen) and not better:
@@ -100,7 +102,7 @@ class Hybrid:
         """Tries narrower cuts until the limits leave room for the tables, and for the trees if they are many."""
         width = self._cutter.width
         while cut := self._choose_cut(budget, max_size):
-            effort = cut.effort * (_WITH_TREES if len(cut.cutset) > _FEW_CUTS else 1)
+            effort = cut.effort * (_WITH_TREES if len(cut.cutset) > FEW_CUTS else 1)
             if self._run.has_room_for(effort, is_serial=not cut.boughs):
                 break
             self._cutter.width, budget = width, min(budget, cut.effort) / 2
@@ -111,10 +113,9 @@ class Hybrid:
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
         cut = self._cut_within_limits(max(_SHARE * foreseen, self._cutting / 2), max_size)
+        self._may_be_narrow |= not self._cutter.is_wide
         if cut is None:
             return None
-        if len(cut.cutset) <= _FEW_CUTS:
-            self._circuit_price = min(self._circuit_price, foreseen)
         forest, remainder = self._prepare(cut)
         # A cut leads most at first, so only the scouts' efforts tell whether it lasts.
         cheap, rival = (old.plain.at_effort(min(foreseen / part, old.plain.last.effort)) for part in (300, 4))

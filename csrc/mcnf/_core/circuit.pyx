@@ -46,6 +46,7 @@ cdef class Compiler:
 
     cdef Outline outline
     cdef readonly Meter meter
+    cdef readonly double outlook  # the effort that is left, if every node takes as much as the latest
     cdef Circuit circuit
     cdef int undecided
     cdef vector[Table] pending  # a stack of `height` tables, for nodes whose parents are done
@@ -69,11 +70,13 @@ cdef class Compiler:
 
     def advance(self, double effort):
         """Work until the meter has passed `effort`. Returns the circuit once it is complete."""
+        cdef double before
         with nogil:
             while self.undecided and self.meter.spent < effort:
-                self.undecided -= 1
+                self.undecided, before = self.undecided - 1, self.meter.spent
                 self.decide(self.undecided, &self.circuit.decisions[self.undecided])
                 self.circuit.size += self.circuit.decisions[self.undecided].moves.size() // 2
+                self.outlook = (self.meter.spent - before) * self.undecided
         return None if self.undecided else self.circuit
 
     cdef inline word* row(self, int number) noexcept nogil:
