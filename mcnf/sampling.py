@@ -1,4 +1,4 @@
-"""`sample`: random models, exactly distributed by coupling from the past."""
+"""`sample`: random models, exactly distributed by coupling from the past or by a circuit."""
 
 from __future__ import annotations
 
@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcnf._core import simd
+from mcnf._core.clauses import Clauses
+from mcnf._core.evaluate import Urn
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
 from mcnf._core.simplify import simplify
-from mcnf.arrays import Bools
+from mcnf.arrays import Bools, Chances, Floats
 from mcnf.errors import FormulaError, SamplingError
+from mcnf.exact import CHEAP, circuit_for
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer
 from mcnf.progress import reporter
@@ -25,6 +28,10 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _SLAB = 2**14  # variables unpacked at a time
+_CIRCUIT_LITERALS = 2**18  # a larger formula is left to the chains
+_QUICK_SWEEPS = 128  # chains that coalesce within them draw about as fast as a circuit
+_GROWTH = 4
+_COUPLING = 32  # times the effort of a rehearsal; a circuit may take as much
 
 
 def sample(
@@ -54,26 +61,52 @@ def sample(
     if size * max(num_vars, 1) > run.memory_limit:
         raise MemoryError(f"{size:,} samples of {num_vars:,} variables are larger than memory_limit")
     samples, batches = np.empty((size, num_vars), bool), math.ceil(size / REPLICAS)
-    height = heights(monotone.priors().chances)
+    priors, flipped = monotone.priors().chances, monotone.flipped
+    height = heights(priors)
     height[monotone.is_fixed | monotone.is_hidden] = 0
-    when_one = np.where(monotone.flipped, 0, 255).astype(np.uint8)[:, None]
+    when_one = np.where(flipped, 0, 255).astype(np.uint8)[:, None]
     done = itertools.count(1)
 
     def draw(_: int, batch: int) -> None:
         meter, rows = run.meter(run.work_left / batches, samples.nbytes), samples[batch * REPLICAS :][:REPLICAS]
         meter.memory /= min(run.threads, batches)
-        zeros = chains.couple(seed, batch, meter) if exact else chains.mix(seed, batch, sweeps, meter)
-        for first in range(0, num_vars, _SLAB):
-            run.check()
-            part = slice(first, first + _SLAB)
-            rows[:, part] = np.unpackbits((zeros[part] ^ when_one[part]).T.copy(), 0, len(rows)).view(bool)
+        if urn:
+            urn.draw(seed, batch, rows.view(np.uint8), meter)
+            rows ^= flipped
+        else:
+            zeros = chains.couple(seed, batch, meter) if exact else chains.mix(seed, batch, sweeps, meter)
+            for first in range(0, num_vars, _SLAB):
+                run.check()
+                part = slice(first, first + _SLAB)
+                rows[:, part] = np.unpackbits((zeros[part] ^ when_one[part]).T.copy(), 0, len(rows)).view(bool)
         show(f"{next(done)} of {batches} batches")
 
     try:
         with reporter(run) as show:
-            chains: Chains = simd.load("glauber").Chains(run.call(simplify, monotone.clauses), height)
+            clauses = run.call(simplify, monotone.clauses)
+            chains: Chains = simd.load("glauber").Chains(clauses, height)
+            may_compile = exact and size and clauses.num_literals <= _CIRCUIT_LITERALS
+            urn = (
+                _urn_unless_chains_are_quicker(clauses, priors, height, chains, seed, run) if may_compile else None
+            )
             run.map(draw, range(batches))
     except Stopped as stop:
         advice = ": the chains did not all coalesce. exact=False gives approximate samples" if exact else ""
         raise SamplingError(f"stopped by {stop.args[0]}{advice}") from None
     return samples
+
+
+def _urn_unless_chains_are_quicker(
+    clauses: Clauses, priors: Chances, height: Floats, chains: Chains, seed: int, run: Run
+) -> Urn | None:
+    """They race on growing budgets. The chains only rehearse, since samples that won a race would be biased."""
+    budget = max(_QUICK_SWEEPS * (8 * clauses.num_vars + clauses.num_literals), CHEAP)
+    while _GROWTH * budget < run.work_left:
+        with run.attempt():
+            run.call(chains.rehearse, seed, budget=budget)
+            return None
+        with run.attempt():
+            circuit = circuit_for(clauses, run, min(_COUPLING * budget, run.work_left / _GROWTH), is_gamble=True)
+            return run.call(Urn, circuit, priors, height, held=8 * circuit.size)
+        budget *= _GROWTH
+    return None

@@ -21,6 +21,24 @@ def grid(side, steps=((0, 1), (1, 0))):
     return [((i, j), (i + a, j + b)) for i, j in cells for a, b in steps if (i + a, j + b) in cells]
 
 
+def lineage(seed, films, people, genres, roles):
+    """The terms of a join of four tables. A few hubs meet every term, and the rest is nearly a forest."""
+    rng = random.Random(seed)
+    terms = []
+    for role in range(roles):
+        film = int(films * rng.random() ** 2)
+        for genre in rng.sample(range(genres), rng.randint(1, 3)):
+            terms.append(
+                [
+                    1 + film,
+                    1 + films + film % people,
+                    1 + films + people + genre,
+                    1 + films + people + genres + role,
+                ]
+            )
+    return terms
+
+
 def mixed(seed, num_vars=40):
     """Clauses of many arities, with cliques, hubs, twins and overlaps, and perhaps weights."""
     rng = random.Random(seed)

@@ -11,8 +11,8 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from functools import partial
 
-import networkx as nx
 import pytest
 from distributed import Client, LocalCluster
 from generators import FANO, grid, regular
@@ -20,7 +20,7 @@ from generators import FANO, grid, regular
 import mcnf
 
 HARD = mcnf.Formula(regular(600, 3, 6))
-FROZEN = mcnf.independent_sets(nx.complete_bipartite_graph(40, 40))
+FROZEN = mcnf.Formula(regular(300, 2, 30))
 ENDLESS = {
     "count": lambda **limits: mcnf.count(HARD, **limits),
     "exact": lambda **limits: mcnf.count(HARD, epsilon=0, **limits),
@@ -66,7 +66,14 @@ def test_no_thread_waits_while_a_refinement_is_paused():
     assert set(counts) == {threads}
 
 
-@pytest.mark.parametrize("call", [*ENDLESS.values(), lambda **limits: mcnf.sample(FROZEN, 2000, **limits)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        *ENDLESS.values(),
+        partial(mcnf.sample, FROZEN, 2000),
+        partial(mcnf.sample, FROZEN, 2000, exact=False, sweeps=10**9),
+    ],
+)
 def test_ctrl_c_raises_and_leaves_nothing_behind(call):
     threads, handler = threading.active_count(), signal.getsignal(signal.SIGINT)
     timer = threading.Timer(0.15, os.kill, (os.getpid(), signal.SIGINT))

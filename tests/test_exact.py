@@ -7,7 +7,7 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import pytest
-from generators import grid, mixed, regular, unate_formulas
+from generators import grid, lineage, mixed, regular, unate_formulas
 from hypothesis import given
 from oracles import assert_encloses, brute_count
 
@@ -144,3 +144,24 @@ def test_long_numbers_are_shared_among_threads(monkeypatch):
     monkeypatch.setattr(Run, "map", counted)
     assert mcnf.count(formula, epsilon=0, threads=3).exact == expected
     assert max(pieces) > 8
+
+
+def test_a_narrow_formula_with_hubs_gets_a_circuit_at_any_epsilon():
+    terms = lineage(1, films=150, people=3, genres=8, roles=500)
+    found = mcnf.count(terms, epsilon=1e-4, work_limit=3e8)
+    assert found.converged
+    assert_encloses(found, mcnf.count(terms, epsilon=0).exact)
+
+
+def test_cliques_do_not_hide_a_circuit():
+    found = mcnf.count(mcnf.matchings(nx.complete_graph(18)), work_limit=3e8)
+    assert found.converged
+    assert_encloses(found, 997313824)  # OEIS A000085
+
+
+def test_wide_cut_sets_with_few_states_get_a_circuit():
+    """Any of 120 events together with any of 120 others."""
+    terms, p = list(itertools.product(range(120), range(120, 240))), Fraction(1, 50)
+    found = mcnf.probability(terms, p, epsilon=1e-8, work_limit=3e8)
+    assert found.converged
+    assert_encloses(found, (1 - (1 - p) ** 120) ** 2)

@@ -53,10 +53,35 @@ def test_a_seed_decides_everything(each_instruction_set):
 
 
 def test_chains_that_do_not_coalesce_raise():
-    formula = mcnf.independent_sets(nx.complete_bipartite_graph(40, 40))
+    formula = mcnf.Formula(regular(300, 2, 30))
     with pytest.raises(mcnf.SamplingError, match="exact=False"):
         mcnf.sample(formula, 10, work_limit=1e7)
-    assert mcnf.sample(formula, 10, exact=False).shape == (10, 80)
+    assert mcnf.sample(formula, 10, exact=False).shape == (10, 300)
+
+
+@pytest.mark.parametrize("shown", [range(1, 8), [1, 3, 4, 7]])
+def test_a_circuit_samples_where_the_chains_are_frozen(shown):
+    left, right, size = range(8, 38), range(38, 69), 50_000
+    clauses = SIGNED + [[x, y] for x in left for y in right]
+    formula = mcnf.Formula(clauses, weights=WEIGHTS, show=[*shown, *left, *right])
+    samples = mcnf.sample(formula, size, work_limit=1e9)
+    assert set(map(tuple, samples[:, :7].tolist())) <= weighted_models(SIGNED, 7).keys()
+    is_left = samples[:, 7:37].all(axis=1)
+    assert (is_left | samples[:, 37:].all(axis=1)).all()
+    seen = Counter(map(tuple, np.column_stack([samples[:, np.array(shown) - 1], is_left]).tolist()))
+    models = weighted_models(SIGNED, 7, WEIGHTS, shown)
+    shares = {(*model, side): float(weight) * (1 + side) for model, weight in models.items() for side in (0, 1)}
+    expected = [size * share / sum(shares.values()) for share in shares.values()]
+    assert chisquare([seen[key] for key in shares], expected).pvalue > 1e-3
+
+
+def test_a_circuits_samples_have_the_proved_marginals_and_repeat():
+    formula = mcnf.independent_sets(grid(9) + [((0, 0), (9, x)) for x in range(3)], weights=40)
+    samples = mcnf.sample(formula, 20_000, seed=3, work_limit=1e8)
+    chances = mcnf.marginals(formula, tolerance=1e-6).lower
+    assert (abs(samples.mean(axis=0) - chances) < 4.5 * np.sqrt(chances * (1 - chances) / len(samples))).all()
+    assert np.array_equal(samples, mcnf.sample(formula, 20_000, seed=3, threads=1))
+    assert not np.array_equal(samples[:512], samples[512:1024])
 
 
 def test_edge_cases():

@@ -115,6 +115,12 @@ def test_cuts_are_put_off_on_expanders_and_long_clauses(formula, promising):
     assert Cutter(core.whole, run).is_promising() == promising
 
 
+@pytest.mark.parametrize(("graph", "flat"), [(grid(40), True), (nx.barabasi_albert_graph(3000, 2, 1), False)])
+def test_a_lattice_is_flat_and_a_scale_free_graph_is_not(graph, flat):
+    core, run = prepared(mcnf.edge_covers(graph))
+    assert Cutter(core.whole, run).is_flat == flat
+
+
 @pytest.mark.parametrize(("arity", "degree"), [(2, 4), (5, 3)])
 def test_buds_of_different_links_share_a_bundle(arity, degree):
     formula = mcnf.Formula(regular(40, arity, degree))

@@ -190,19 +190,31 @@ cdef class Chains:
         """Exact samples, packed by variable. Every replica is returned, however late it coalesces."""
         cdef Batch batch = Batch(self, 2, meter)
         cdef lanes unsettled = broadcast(1)
-        cdef int x, epoch, epochs = 2
+        cdef int epoch, epochs = 2
         with nogil:
             while is_any(&unsettled):
                 epochs += 1
-                for x in range(self.clauses.num_vars):
-                    batch.sweep.zero[x], batch.sweep.maybe[x] = broadcast(0), broadcast(~0ULL)
+                batch.forget()
                 for epoch in reversed(range(epochs)):
                     seed_dice(&batch.dice, seed, 64 * stream + epoch)
                     batch.run(True, 2LL << epoch)
-                unsettled = broadcast(0)
-                for x in range(self.clauses.num_vars):
-                    unsettled = unsettled | batch.sweep.zero[x] ^ batch.sweep.maybe[x]
+                batch.find_unsettled(&unsettled)
         return batch.packed()
+
+    def rehearse(self, word seed, Meter meter):
+        """Returns once half of the replicas have coalesced, on dice that no sample uses."""
+        cdef Batch batch = Batch(self, 2, meter)
+        cdef lanes unsettled
+        cdef int i, count = LANES
+        with nogil:
+            batch.forget()
+            seed_dice(&batch.dice, seed, ~0ULL)
+            while 2 * count > LANES:
+                batch.run(True, 4)
+                batch.find_unsettled(&unsettled)
+                count = 0
+                for i in range(WORDS):
+                    count += popcount(words_of(&unsettled)[i])
 
 
 @cython.final
@@ -257,6 +269,19 @@ cdef class Batch:
                 else:
                     heat_bath(s)
         return 0
+
+    cdef void forget(self) noexcept nogil:
+        """Start the bounding chain from every state."""
+        cdef int x
+        for x in range(self.num_vars):
+            self.sweep.zero[x], self.sweep.maybe[x] = broadcast(0), broadcast(~0ULL)
+
+    cdef void find_unsettled(self, lanes* replicas) noexcept nogil:
+        cdef lanes unsettled = broadcast(0)
+        cdef int x
+        for x in range(self.num_vars):
+            unsettled = unsettled | self.sweep.zero[x] ^ self.sweep.maybe[x]
+        replicas[0] = unsettled
 
     cdef object packed(self):
         return np.frombuffer((<char*>self.sweep.zero)[:64 * <size_t>self.num_vars], np.uint8).reshape(-1, 64)
