@@ -1,7 +1,5 @@
 """How often the 95% interval of `estimate` covers a known count, with the sampler working alone."""
 
-from __future__ import annotations
-
 from instances import grid, regular, scale_free
 
 import mcnf

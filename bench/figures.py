@@ -1,7 +1,5 @@
 """Draws the pictures in docs/figures."""
 
-from __future__ import annotations
-
 import warnings
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Seeded formulas for the benchmarks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

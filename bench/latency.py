@@ -1,7 +1,5 @@
 """How late each function returns after its time limit or Ctrl-C, and whether repeated calls leak."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import resource

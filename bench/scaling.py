@@ -1,7 +1,5 @@
 """Time and memory against size, speed against threads, the use of a time limit, and the cost of importing."""
 
-from __future__ import annotations
-
 import math
 import os
 import statistics
@@ -67,7 +65,7 @@ def threads() -> None:
         "one tree": lambda n: mcnf.marginals(lattice, [1830], method="decay", work_limit=3e9, threads=n),
         "estimate": lambda n: mcnf.estimate(many, epsilon=0.003, threads=n),
     }
-    counts = [2**i for i in range(int(math.log2(len(os.sched_getaffinity(0)))) + 1)]
+    counts = [2**i for i in range(int(math.log2(os.process_cpu_count() or 1)) + 1)]
     for name, job in jobs.items():
         seconds = [min(job(n).seconds for _ in range(2)) for n in counts]
         gains = ", ".join(f"{seconds[0] / s:.2f}x on {n}" for n, s in zip(counts[1:], seconds[1:], strict=True))

@@ -1,14 +1,12 @@
 """`estimate`: a statistical value of the count, by annealed importance sampling. Nothing here is proved."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from statistics import NormalDist
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 import numpy as np
 
@@ -30,9 +28,6 @@ from mcnf.limits import Limits, check_integer, check_number
 from mcnf.plans import Core
 from mcnf.progress import reporter
 from mcnf.run import Run
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _PROOF_EFFORT = 3_000_000  # ticks spent on certified bounds, beyond the first passes
 _PROOF_SHARE = 0.25  # of the effort that sampling would take, for a second try

@@ -1,18 +1,14 @@
 """Names for the kinds of array that the modules hand to each other."""
 
-from __future__ import annotations
-
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
-AnyArray: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
-Ints: TypeAlias = "np.ndarray[Any, np.dtype[np.intc]]"
-Floats: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
-Bools: TypeAlias = "np.ndarray[Any, np.dtype[np.bool_]]"
-Chances: TypeAlias = Floats  # rows of four; see csrc/mcnf/_core/wide.pxd
-
-Array = TypeVar("Array", bound=AnyArray)
+type AnyArray = np.ndarray[Any, np.dtype[Any]]
+type Ints = np.ndarray[Any, np.dtype[np.intc]]
+type Floats = np.ndarray[Any, np.dtype[np.float64]]
+type Bools = np.ndarray[Any, np.dtype[np.bool_]]
+type Chances = Floats  # rows of four; see csrc/mcnf/_core/wide.pxd
 
 
 def ints(values: Any) -> Ints:
@@ -20,7 +16,7 @@ def ints(values: Any) -> Ints:
     return np.ascontiguousarray(values, np.intc)
 
 
-def frozen(array: Array) -> Array:
+def frozen[Array: AnyArray](array: Array) -> Array:
     array.flags.writeable = False
     return array
 

@@ -3,8 +3,6 @@
 Their width falls as the square of that of trees, down to a floor that the cycles set.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cached_property, partial
 

@@ -1,7 +1,5 @@
 """The result of a count."""
 
-from __future__ import annotations
-
 import decimal
 import math
 from dataclasses import dataclass

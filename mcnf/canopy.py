@@ -1,7 +1,5 @@
 """Trees in two storeys: crowns that are built once, and bundles of their buds that are opened again and again."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 

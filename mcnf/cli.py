@@ -1,7 +1,5 @@
 """The `mcnf` command. Exit status: 0 done, 2 bad input or usage, 3 stopped at a limit, 130 interrupted."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

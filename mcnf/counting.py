@@ -1,14 +1,12 @@
 """`count` and `refine`."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from mcnf._core.meter import Stopped
 from mcnf.bounds import Bounds
@@ -21,9 +19,7 @@ from mcnf.planner import Planner
 from mcnf.progress import reporter
 from mcnf.run import JUST_SHORT, Run
 from mcnf.weights import log_of
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+lazy from mcnf.paper import count_at_depth
 
 
 class Tally:
@@ -133,8 +129,6 @@ def refine(
 
 
 def _at_depth(tally: Tally, depth: int) -> Iterator[Bounds]:
-    from mcnf.paper import count_at_depth
-
     if not tally.monotone.satisfiable:
         yield from tally.refine()
         return

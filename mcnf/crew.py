@@ -1,12 +1,10 @@
 """Spreads jobs over threads or an executor. The bits never depend on how."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -14,14 +12,10 @@ from mcnf._core.meter import Meter
 from mcnf._core.sheet import Sheet
 from mcnf.arrays import Floats
 from mcnf.run import Run
+lazy from mcnf.remote import Remote
 
-if TYPE_CHECKING:
-    from mcnf.remote import Remote
-
-Tools = TypeVar("Tools")
-Output = TypeVar("Output")
-Task: TypeAlias = Callable[[Tools, Meter], Output]
-Kernel: TypeAlias = Callable[[Tools, Sheet, Meter], None]
+type Task[Tools, Output] = Callable[[Tools, Meter], Output]
+type Kernel[Tools] = Callable[[Tools, Sheet, Meter], None]
 
 _WORTH_A_THREAD = 70_000  # ticks
 _LEAST_REMOTE_TASK = 5_000_000
@@ -29,24 +23,20 @@ _MOST_REMOTE_TASKS = 1024  # an executor does not tell how many workers it has
 
 
 @dataclass(frozen=True)
-class Job(Generic[Tools]):
+class Job[Tools]:
     kernel_for: Callable[[slice], Kernel[Tools]]  # some of the rows; it must pickle
     expected: Floats  # the effort of each row
     blank: Sequence[float]  # the results of a row that time does not reach
     overhead: float = 0  # ticks a row, besides its effort
 
 
-class Crew(Generic[Tools]):
+class Crew[Tools]:
     """Each thread or worker calls `equip` once, and keeps its tools from one pass to the next."""
 
     def __init__(self, equip: Callable[[], Tools], run: Run) -> None:
         self._equip, self.run = equip, run
         self._tools: dict[int, Tools] = {}
-        self._remote = None
-        if run.executor is not None:
-            from mcnf.remote import Remote
-
-            self._remote = Remote(equip, run.executor, run.watch)
+        self._remote = None if run.executor is None else Remote(equip, run.executor, run.watch)
 
     def fill(self, *jobs: Job[Tools]) -> list[Sheet]:
         """A sheet for each job."""
@@ -76,7 +66,7 @@ class Crew(Generic[Tools]):
             if output is not None:
                 sheet.results[rows], sheet.efforts[rows] = output
 
-    def on_threads(self, tasks: Sequence[Task[Tools, Output]]) -> list[Output]:
+    def on_threads[Output](self, tasks: Sequence[Task[Tools, Output]]) -> list[Output]:
         def work(thread: int, task: Task[Tools, Output]) -> Output:
             if thread not in self._tools:
                 self._tools[thread] = self._equip()
@@ -85,7 +75,7 @@ class Crew(Generic[Tools]):
         return self.run.map(work, tasks)
 
 
-def _fill_together(kernels: list[Kernel[Tools]], sheets: list[Sheet], tools: Tools, meter: Meter) -> float:
+def _fill_together[Tools](kernels: list[Kernel[Tools]], sheets: list[Sheet], tools: Tools, meter: Meter) -> float:
     """Returns the seconds that it took."""
     start = time.perf_counter()
     for kernel, sheet in zip(kernels, sheets, strict=True):
@@ -93,7 +83,7 @@ def _fill_together(kernels: list[Kernel[Tools]], sheets: list[Sheet], tools: Too
     return time.perf_counter() - start
 
 
-def _fill_apart(
+def _fill_apart[Tools](
     kernel: Kernel[Tools], blank: Sequence[float], count: int, tools: Tools, meter: Meter
 ) -> tuple[Floats, Floats]:
     sheet = Sheet(blank, count)
@@ -109,4 +99,4 @@ def cut_into(expected: Floats, most: int, least_effort: float) -> list[slice]:
     reached = np.cumsum(expected)
     inner = np.searchsorted(reached, reached[-1] * (1 - np.linspace(1, 0, int(count) + 1)[1:-1] ** 1.5))
     ends = sorted({0, *inner.tolist(), len(expected)})
-    return list(map(slice, ends, ends[1:]))
+    return list(starmap(slice, pairwise(ends)))

@@ -1,7 +1,5 @@
 """What passes measured of width and effort against the threshold, and what that foretells."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from typing import NamedTuple

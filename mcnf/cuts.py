@@ -1,7 +1,5 @@
 """Chooses a cutset whose remainder tables can count within a budget."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The pruning schedule: passes over the factors of Z, on whole trees at first and later under crowns."""
 
-from __future__ import annotations
-
 import math
 
 from mcnf._core.forest import Forest

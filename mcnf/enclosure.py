@@ -1,7 +1,5 @@
 """What is proved about S, the chance that the formula holds, and about 1 - S. See docs/rigour.md."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The exceptions and the warning that mcnf raises."""
 
-from __future__ import annotations
-
 
 class FormulaError(ValueError):
     """The input is not a formula that mcnf can count."""

@@ -1,7 +1,5 @@
 """Exact counting: races elimination orders to a circuit, and evaluates it in whole numbers."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable

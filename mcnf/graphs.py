@@ -1,7 +1,5 @@
 """The one gate that turns any graph or set system into CSR arrays. No graph library is imported."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence

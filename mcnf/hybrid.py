@@ -1,7 +1,5 @@
 """Decides when exact work pays: a circuit for the whole core, or tables for what a cutset leaves of it."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 

@@ -1,14 +1,10 @@
 """The limits on input and on a call, and the checks of options."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import threading
-from typing import TYPE_CHECKING, Any, TypedDict
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from typing import Any, TypedDict
+lazy from concurrent.futures import Executor
 
 MAX_VARIABLES = 50_000_000
 MAX_LITERALS = 250_000_000

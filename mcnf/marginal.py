@@ -1,12 +1,10 @@
 """`marginals` and its result."""
 
-from __future__ import annotations
-
 import itertools
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 import numpy as np
 
@@ -17,9 +15,6 @@ from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_method, check_number
 from mcnf.rounds import Search
 from mcnf.run import Run
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 @dataclass(frozen=True, repr=False, eq=False)

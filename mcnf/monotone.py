@@ -3,8 +3,6 @@
 The count is the total weight of all assignments times S, the chance that a random one is a model.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The next step of a pass: to scout further, to bring all rows up to it, or to close in on a target or a limit."""
 
-from __future__ import annotations
-
 from mcnf._core.meter import Stopped
 from mcnf.curve import Sample, Slopes
 from mcnf.passes import LEAP, LONG_PASS, STEP, WORTH_REGROWING, Pass

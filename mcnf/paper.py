@@ -1,7 +1,5 @@
 """The paper's counter: equation (7) at one depth, with the variables peeled in their own order."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

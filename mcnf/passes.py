@@ -1,7 +1,5 @@
 """One pass over a stand. A sixteenth of the rows scouts ahead for the threshold, and the others follow."""
 
-from __future__ import annotations
-
 import math
 from operator import itemgetter
 

@@ -1,12 +1,9 @@
 """Takes a formula through the stages, and yields each new thing that is proved about it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
 
 from mcnf._core.clauses import Clauses
 from mcnf._core.meter import Stopped
@@ -20,7 +17,7 @@ from mcnf.plans import Core
 from mcnf.run import Run
 
 # From what is known and the error that rounding adds, the width of ln S that would be narrow enough.
-Wanted: TypeAlias = "Callable[[Enclosure, float], float]"
+type Wanted = Callable[[Enclosure, float], float]
 
 _SMALL_FORMULA = 4000  # literals and variables together
 _ALWAYS_EXACT = 32  # variables

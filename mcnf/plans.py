@@ -1,7 +1,5 @@
 """Ways to split S into factors that trees bound and a remainder that is counted outright."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """When crowns pay, and how large they should be."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

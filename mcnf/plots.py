@@ -1,7 +1,5 @@
 """Pictures. They need matplotlib, from the `plot` extra, and each returns a `Figure` to save or show."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 
 import numpy as np

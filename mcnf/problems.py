@@ -6,10 +6,8 @@ element weighs 1. `vertices` lists all the labels, in order and with the isolate
 docs/problems.md has the conventions for loops, parallel edges, directions and matrices.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +18,8 @@ from mcnf.formula import Formula, assemble, check_size
 from mcnf.graphs import Hypergraph, as_hypergraph
 from mcnf.weights import Weight, weight_table
 
-Vertices: TypeAlias = "Iterable[Hashable] | int | None"
-Weights: TypeAlias = "Weight | Mapping[Any, Weight] | None"
+type Vertices = Iterable[Hashable] | int | None
+type Weights = Weight | Mapping[Any, Weight] | None
 
 
 def independent_sets(graph: Any, *, vertices: Vertices = None, weights: Weights = None) -> Formula:

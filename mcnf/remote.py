@@ -4,8 +4,6 @@ Executors cannot broadcast, so a task only names its tools. A worker that cannot
 while the others are busy with theirs; a copy of the formula that is sent after them therefore finds it.
 """
 
-from __future__ import annotations
-
 import pickle
 import threading
 import time
@@ -13,10 +11,10 @@ import uuid
 import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from typing import Any, Generic
+from typing import Any
 
 from mcnf._core.meter import Meter, Watch
-from mcnf.crew import Output, Task, Tools
+from mcnf.crew import Task
 
 _KEPT_CREWS = 4
 _POLL_SECONDS = 0.02
@@ -27,7 +25,9 @@ _crews: dict[str, tuple[Callable[[], Any], list[Any]]] = {}
 _lock = threading.Lock()
 
 
-def _work(name: str, payload: bytes | None, task: Task[Tools, Output], deadline: float) -> Output | None:
+def _work[Tools, Output](
+    name: str, payload: bytes | None, task: Task[Tools, Output], deadline: float
+) -> Output | None:
     with _lock:
         if name not in _crews:
             if payload is None:
@@ -42,20 +42,20 @@ def _work(name: str, payload: bytes | None, task: Task[Tools, Output], deadline:
     return output
 
 
-class Remote(Generic[Tools]):
+class Remote[Tools]:
     def __init__(self, equip: Callable[[], Tools], executor: Executor, watch: Watch) -> None:
         self._equip, self._executor, self._watch = equip, executor, watch
         self._name = uuid.uuid4().hex
         self._payload = b""
         weakref.finalize(self, _crews.pop, self._name, None)  # the workers may be threads of this process
 
-    def _submit(self, task: Task[Tools, Output], with_formula: bool) -> Future[Output | None]:
+    def _submit[Output](self, task: Task[Tools, Output], with_formula: bool) -> Future[Output | None]:
         if with_formula and not self._payload:
             self._payload = pickle.dumps(self._equip)
         deadline = time.time() + self._watch.seconds_left
         return self._executor.submit(_work, self._name, self._payload if with_formula else None, task, deadline)
 
-    def map(self, tasks: Sequence[Task[Tools, Output]]) -> list[Output | None]:
+    def map[Output](self, tasks: Sequence[Task[Tools, Output]]) -> list[Output | None]:
         """Tasks that are not back soon after the deadline give None."""
         outputs: list[Output | None] = [None] * len(tasks)
         running: dict[Future[Output | None], int] = {}

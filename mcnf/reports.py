@@ -1,13 +1,11 @@
 """What the command line prints."""
 
-from __future__ import annotations
-
 import csv
 import dataclasses
 import json
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -16,10 +14,8 @@ from mcnf.arrays import AnyArray
 from mcnf.bounds import Bounds, in_full
 from mcnf.formula import Formula
 from mcnf.theory import regime
-
-if TYPE_CHECKING:
-    from mcnf.annealing import Estimate
-    from mcnf.marginal import Marginals
+lazy from mcnf.annealing import Estimate
+lazy from mcnf.marginal import Marginals
 
 
 def table(rows: dict[str, object]) -> str:

@@ -1,7 +1,5 @@
 """Narrows marginals in rounds: one tree a variable, or one circuit for all where that is cheaper."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """The clock, the work account and the threads of one call."""
 
-from __future__ import annotations
-
 import math
 import os
 import threading
@@ -9,27 +7,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn
+lazy from concurrent.futures import Executor
 
 from mcnf._core.meter import Meter, Stopped, Watch
 from mcnf.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, check_integer, check_number
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 JUST_SHORT = 1.001  # times the width of its target, for a paced run; one that converges must repeat
 _WORTH_TIMING = 1e5  # ticks
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 def _limit(name: str, value: float | None) -> float:
     return math.inf if value is None else check_number(name, value)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _see_out(threads: list[threading.Thread]) -> None:
@@ -59,7 +48,9 @@ class Run:
         self.watch = Watch(_limit("time_limit", time_limit), cancel)
         self.work_limit = _limit("work_limit", work_limit)
         self.memory_limit = _limit("memory_limit", memory_limit)
-        self.threads = _usable_cores() if threads is None else check_integer("threads", threads, low=1)
+        self.threads = (
+            (os.process_cpu_count() or 1) if threads is None else check_integer("threads", threads, low=1)
+        )
         self.executor = executor
         self.progress = progress
         self.work = 0
@@ -134,7 +125,7 @@ class Run:
         """`held` is the memory, in bytes, that earlier stages still hold."""
         return Meter(self.watch, min(budget, self.work_left), self.memory_limit - held)
 
-    def call(
+    def call[Result](
         self, kernel: Callable[..., Result], *arguments: Any, budget: float = math.inf, held: float = 0
     ) -> Result:
         """Run a kernel whose last argument is a meter, and account for its work."""
@@ -149,7 +140,7 @@ class Run:
         """Like `call` for each tuple of a kernel and its arguments, but on threads."""
         return self.call(lambda meter: Meter.together(meter, calls, [1 / len(calls) for _ in calls]))
 
-    def map(self, function: Callable[[int, Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    def map[Task, Result](self, function: Callable[[int, Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """`function(thread number, task)` for each task, started in order. No thread outlives the call."""
         results: dict[int, Result] = {}
         errors: list[BaseException] = []

@@ -1,11 +1,9 @@
 """`sample`: random models, exactly distributed by coupling from the past or by a circuit."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 import numpy as np
 
@@ -23,9 +21,6 @@ from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer
 from mcnf.progress import reporter
 from mcnf.run import Run
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _SLAB = 2**14  # variables unpacked at a time
 _CIRCUIT_LITERALS = 2**18  # a larger formula is left to the chains

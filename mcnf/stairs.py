@@ -4,8 +4,6 @@ Between two such *steps* lies a *landing*, where a lower threshold changes nothi
 between two landings as cheaply as taking some rows down the whole step.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

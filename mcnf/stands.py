@@ -1,7 +1,5 @@
 """What a pass grows again: whole trees, or the bundles under their crowns."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 
@@ -75,8 +73,9 @@ class Stand(ABC):
         return np.flatnonzero(self._is_above(self.all, threshold))
 
     def _is_above(self, rows: AnyArray, threshold: float) -> AnyArray:
-        promising = self.widths[rows] > threshold * self.efforts[rows] / 2
-        return promising & (self._thresholds[rows] > 1.15 * threshold)
+        above: AnyArray = self.widths[rows] > threshold * self.efforts[rows] / 2
+        above &= self._thresholds[rows] > 1.15 * threshold
+        return above
 
     def grow(self, rows: AnyArray, threshold: float, growth: float, budgets: Floats) -> None:
         self.efforts[rows] = np.maximum(self._grow(rows, threshold, budgets, self.efforts[rows] * growth), 1)

@@ -1,13 +1,11 @@
 """One of the paper's computation trees, open to inspection."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import threading
 from collections.abc import Hashable, Iterable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -23,9 +21,6 @@ from mcnf.limits import Limits, check_integer
 from mcnf.monotone import LOG_ERROR, Monotone
 from mcnf.run import Run
 from mcnf.weights import weight_table
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _BYTES_PER_TICK = 8
 _LEAST_NORMAL = 2.0**-960

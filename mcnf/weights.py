@@ -1,13 +1,11 @@
 """Weights, kept exactly: an (n, 2) array of floats if that is exact, or else of Python numbers."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +13,8 @@ from mcnf.arrays import AnyArray, Floats, frozen
 from mcnf.errors import FormulaError
 from mcnf.limits import MAX_WEIGHT_EXPONENT
 
-Weight: TypeAlias = "int | float | Fraction | Decimal"
-Exact: TypeAlias = "int | float | Fraction"
+type Weight = int | float | Fraction | Decimal
+type Exact = int | float | Fraction
 
 
 def exact_weight(value: Any) -> Exact:
@@ -40,7 +38,7 @@ def exact_weight(value: Any) -> Exact:
             return number  # type: ignore[no-any-return]
     except FormulaError:
         raise
-    except (ArithmeticError, AttributeError, ValueError):
+    except ArithmeticError, AttributeError, ValueError:
         pass
     raise FormulaError(f"expected a finite weight of 0 or more, found {value!r:.40}")
 

@@ -1,12 +1,10 @@
 """The crew that grows the trees of a forest: the tools of each worker, and the jobs that it can be given."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -19,9 +17,7 @@ from mcnf._core.sheet import Sheet
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.crew import Crew, Job, Kernel
 from mcnf.run import Run
-
-if TYPE_CHECKING:
-    from mcnf._core.bundler import Bundler
+lazy from mcnf._core.bundler import Bundler
 
 RETRACING = 1000  # ticks a bundle, to take the steps that lead to its buds
 UNKNOWN_ROOT = (0, 1, 0, math.inf)  # for each `Column`

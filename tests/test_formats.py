@@ -4,6 +4,7 @@ import io
 import json
 import lzma
 import random
+from compression import zstd
 from fractions import Fraction
 
 import pytest
@@ -170,13 +171,14 @@ def test_ambiguous_graph_files_are_refused(format, text, cause):
         mcnf.read(io.StringIO(text), format=format, problem="hitting-sets")
 
 
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+@pytest.mark.parametrize("module", [gzip, bz2, lzma, zstd])
 def test_compression_is_told_by_content(tmp_path, module):
     packed = module.compress(PATH.encode())
     (tmp_path / "f.cnf").write_bytes(packed)
     assert mcnf.count(mcnf.read(tmp_path / "f.cnf")).exact == 8
-    with pytest.raises(ParseError, match="damaged"):
-        mcnf.read(io.BytesIO(packed[:-9]))
+    for damaged in packed[:-9], packed[:6] + b"\xff" * 40:
+        with pytest.raises(ParseError, match="damaged"):
+            mcnf.read(io.BytesIO(damaged))
 
 
 def test_a_decompression_bomb_is_refused(monkeypatch):

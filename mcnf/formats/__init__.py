@@ -1,7 +1,5 @@
 """Reading and writing files. A header decides the format where there is one, and otherwise the suffix."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -108,7 +106,9 @@ class Document:
 
 def _suffix(source: Source) -> str:
     name = os.fspath(source) if isinstance(source, (str, os.PathLike)) else str(getattr(source, "name", ""))
-    suffixes = [suffix for suffix in PurePath(name.lower()).suffixes if suffix not in (".gz", ".bz2", ".xz")]
+    suffixes = [
+        suffix for suffix in PurePath(name.lower()).suffixes if suffix not in (".gz", ".bz2", ".xz", ".zst")
+    ]
     return suffixes[-1] if suffixes else ""
 
 

@@ -1,7 +1,5 @@
 """DIMACS CNF and DNF."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator

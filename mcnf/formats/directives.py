@@ -1,7 +1,5 @@
 """What the text lines of a DIMACS file say: the type of count, the weights and the projection."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The `p` line that DIMACS and PACE files share."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

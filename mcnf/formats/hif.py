@@ -1,7 +1,5 @@
 """The Hypergraph Interchange Format."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Hashable
 from typing import Any
@@ -15,7 +13,7 @@ def read_hif(text: str) -> Hypergraph:
         document = json.loads(text)
     except json.JSONDecodeError as error:
         raise ParseError(f"invalid JSON: {error.msg}", error.lineno) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise ParseError("the JSON is nested too deeply, or holds a number that is too long") from None
     if not isinstance(document, dict) or "incidences" not in document:
         raise ParseError('expected a HIF object with "incidences"')

@@ -1,7 +1,5 @@
 """Graph and hypergraph files with numbered vertices: PACE, hMETIS and METIS."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from mcnf.arrays import ints, offsets

@@ -1,7 +1,5 @@
 """A two-column file of events and their probabilities."""
 
-from __future__ import annotations
-
 import re
 
 from mcnf.errors import FormulaError, ParseError

@@ -1,7 +1,5 @@
 """One set a line. Nothing marks such a file, so most of this module looks for what is not a set."""
 
-from __future__ import annotations
-
 import csv
 import re
 import unicodedata

@@ -1,15 +1,14 @@
 """Opens a source, and splits its text into rows of integers and other lines."""
 
-from __future__ import annotations
-
 import io
 import lzma
 import os
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from compression import zstd
 from dataclasses import dataclass
-from typing import IO, Any, AnyStr, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from xopen import xopen
@@ -19,7 +18,7 @@ from mcnf.arrays import AnyArray, Ints
 from mcnf.errors import ParseError
 from mcnf.limits import MAX_FILE_BYTES
 
-Source: TypeAlias = "str | os.PathLike[str] | IO[bytes] | IO[str]"
+type Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
 _CHUNK = 2**22
 _USUAL_SWELLING = 30  # of compressed text
@@ -40,7 +39,7 @@ def read_text(source: Source) -> str:
     return text
 
 
-def _chunks(stream: IO[AnyStr]) -> Iterator[AnyStr]:
+def _chunks[Text: (str, bytes)](stream: IO[Text]) -> Iterator[Text]:
     size = 0
     while chunk := stream.read(_CHUNK):
         size += len(chunk.encode()) if isinstance(chunk, str) and not chunk.isascii() else len(chunk)
@@ -59,7 +58,7 @@ def _decode(data: bytes) -> str:
                 if len(chunks) == 2 + _USUAL_SWELLING * len(data) // _CHUNK:
                     with xopen(io.BytesIO(data), "rb", threads=0) as stream:
                         deque(_chunks(stream), maxlen=0)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
         raise ParseError(f"the compressed data is damaged: {error}") from None
     return "".join(chunks)
 

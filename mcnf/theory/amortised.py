@@ -1,7 +1,5 @@
 """Suitable vectors, and the amortised rate of decay."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

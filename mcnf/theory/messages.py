@@ -1,7 +1,5 @@
 """Deficits and amortised messages, of a formula and at the nodes of a computation tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sized
 from typing import Any
 

@@ -3,8 +3,6 @@
 `r` holds the r_ij clause after clause along its last axis, or is one number for all, or one list a clause.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,7 +53,8 @@ def flat_arguments(w: Sequence[int], r: Any) -> Floats:
 
 def clause_chances(w: Sequence[int], r: Floats) -> AnyArray:
     """The inner products of equation (11), one a clause."""
-    return np.multiply.reduceat(r / (1 + r), offsets(w)[:-1], axis=-1)
+    chances: AnyArray = np.multiply.reduceat(r / (1 + r), offsets(w)[:-1], axis=-1)
+    return chances
 
 
 def F(w: Sequence[int], r: Any) -> Any:

@@ -1,7 +1,5 @@
 """Which theorem, if any, promises that a formula's trees converge."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

@@ -4,8 +4,6 @@ sqrt(F) is the maximum of its tangents in y = -ln F, so at the maximum of kappa 
 own term less a common multiple of its y. Searching that one multiplier replaces the search over r.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
