@@ -22,7 +22,7 @@ class Limits(TypedDict, total=False):
     work_limit: float | None
     memory_limit: float | None
     threads: int | None
-    executor: Executor | None
+    executor: "Executor | None"  # noqa: UP037 (a TypedDict would import it at once)
     cancel: threading.Event | None
     progress: bool
 

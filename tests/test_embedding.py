@@ -5,6 +5,8 @@ import multiprocessing
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 import time
 import warnings
@@ -169,3 +171,9 @@ def test_calls_leave_no_cycles_that_would_hold_memory():
         ]
     finally:
         gc.enable()
+
+
+def test_importing_leaves_the_slow_modules_for_later():
+    loaded = subprocess.check_output([sys.executable, "-c", "import mcnf, sys; print(*sys.modules)"], text=True)
+    assert "mcnf.counting" in loaded.split()
+    assert not {"concurrent.futures", "matplotlib", "mcnf.theory", "tqdm", "xopen"} & set(loaded.split())

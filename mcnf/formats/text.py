@@ -1,12 +1,9 @@
 """Opens a source, and splits its text into rows of integers and other lines."""
 
 import io
-import lzma
 import os
-import zlib
 from collections import deque
 from collections.abc import Iterator
-from compression import zstd
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -58,7 +55,9 @@ def _decode(data: bytes) -> str:
                 if len(chunks) == 2 + _USUAL_SWELLING * len(data) // _CHUNK:
                     with xopen(io.BytesIO(data), "rb", threads=0) as stream:
                         deque(_chunks(stream), maxlen=0)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
+    except ParseError, MemoryError:
+        raise
+    except Exception as error:  # each library that xopen may choose has its own
         raise ParseError(f"the compressed data is damaged: {error}") from None
     return "".join(chunks)
 
