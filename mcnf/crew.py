@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ _LEAST_REMOTE_TASK = 5_000_000
 _MOST_REMOTE_TASKS = 1024  # an executor does not tell how many workers it has
 
 
-@dataclass(frozen=True)
-class Job[Tools]:
+class Job[Tools](NamedTuple):
     kernel_for: Callable[[slice], Kernel[Tools]]  # some of the rows; it must pickle
     expected: Floats  # the effort of each row
     blank: Sequence[float]  # the results of a row that time does not reach

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -37,8 +36,7 @@ _FLAT = 1.6
 _EFFORT_TO_SIZE = 0.11  # a cutset shrinks by about this power of its tables' effort
 
 
-@dataclass(frozen=True)
-class Cut:
+class Cut(NamedTuple):
     """What is left for tables once some variables are peeled."""
 
     peeling: Peeling
@@ -53,8 +51,7 @@ class TooManyCuts(Exception):
     """No cutset of the allowed size was found."""
 
 
-@dataclass(frozen=True)
-class _Method:
+class _Method(NamedTuple):
     """At width w, its tables have about `entries * 2**w / w**thinning` entries."""
 
     kernel: Callable[[Clauses, int, int, Meter], tuple[Ints, Ints, Ints]]
@@ -65,7 +62,7 @@ class _Method:
         return (_TICKS_AN_ENTRY * self.entries / float(width**self.thinning) + _TICKS_TO_MAP) * 2.0**width
 
     def corrected(self, width: int, widths: Ints) -> _Method:
-        return replace(self, entries=float(np.exp2(widths - width).sum()) * width**self.thinning)
+        return self._replace(entries=float(np.exp2(widths - width).sum()) * width**self.thinning)
 
 
 class _Start(NamedTuple):

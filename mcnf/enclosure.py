@@ -47,8 +47,7 @@ class Enclosure:
         return Enclosure(self.log_holds.meet(other.log_holds), self.log_fails.meet(other.log_fails), other.count)
 
 
-@dataclass(frozen=True)
-class Settled:
+class Settled(NamedTuple):
     """A part of S that was computed outright, in floating point. S is this part and the rest.
 
     If `guard` is given, S is this part and (the guard or the `inner` one).

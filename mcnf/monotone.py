@@ -5,6 +5,7 @@ The count is the total weight of all assignments times S, the chance that a rand
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,7 @@ LOG_ERROR = 2.0**-48  # relative: a generous allowance for libm's log, exp and t
 _FAIR = np.array([0.5, 0, 0.5, 0])
 
 
-@dataclass(frozen=True)
-class Priors:
+class Priors(NamedTuple):
     chances: Chances  # by variable: that it takes the value that satisfies its clauses
     fixed: Chances  # the rows of the variables that unit propagation has fixed
     log_total: float  # of the weight of all assignments

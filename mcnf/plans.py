@@ -1,6 +1,6 @@
 """Ways to split S into factors that trees bound and a remainder that is counted outright."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from mcnf.run import Run
 _WORTH_A_THREAD = 2**16  # literals
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     factors: Factors
     settled: Settled
 
@@ -64,7 +63,7 @@ class Core:
         if 0 < degrees.max(initial=0) == self.clauses.num_clauses:
             guard, (start, members) = degrees.argmax(), self.clauses.csr()
             if np.diff(start).min() > 2:
-                self._outer = replace(self.settled(), guard=Settled.of(self.chances[[guard]], steps=1))
+                self._outer = self.settled()._replace(guard=Settled.of(self.chances[[guard]], steps=1))
                 rest = from_csr(ints(start - np.arange(len(start))), members[members != guard], len(degrees))
                 self.clauses, self.chances, folded, steps = run.call(fold, rest, self.chances)
                 self._steps, self._folded = steps + len(degrees), [folded]
@@ -72,7 +71,7 @@ class Core:
 
     def settled(self, *remainder: Chances) -> Settled:
         settled = Settled.of(*self._folded, *remainder, steps=self._steps)
-        return settled if self._outer is None else replace(self._outer, inner=settled)
+        return settled if self._outer is None else self._outer._replace(inner=settled)
 
     def trees_alone(self) -> Plan:
         return Plan(Factors(self._run.call(self.whole.forest, self.clauses.used()), self._run), self.settled())
