@@ -19,7 +19,6 @@ from mcnf.planner import Planner
 from mcnf.progress import reporter
 from mcnf.run import JUST_SHORT, Run
 from mcnf.weights import log_of
-lazy from mcnf.paper import count_at_depth
 
 
 class Tally:
@@ -129,6 +128,8 @@ def refine(
 
 
 def _at_depth(tally: Tally, depth: int) -> Iterator[Bounds]:
+    from mcnf.paper import count_at_depth
+
     if not tally.monotone.satisfiable:
         yield from tally.refine()
         return

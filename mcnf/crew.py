@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise, starmap
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from mcnf._core.meter import Meter
 from mcnf._core.sheet import Sheet
 from mcnf.arrays import Floats
 from mcnf.run import Run
-lazy from mcnf.remote import Remote
+
+if TYPE_CHECKING:
+    from mcnf.remote import Remote
 
 type Task[Tools, Output] = Callable[[Tools, Meter], Output]
 type Kernel[Tools] = Callable[[Tools, Sheet, Meter], None]
@@ -35,7 +37,11 @@ class Crew[Tools]:
     def __init__(self, equip: Callable[[], Tools], run: Run) -> None:
         self._equip, self.run = equip, run
         self._tools: dict[int, Tools] = {}
-        self._remote = None if run.executor is None else Remote(equip, run.executor, run.watch)
+        self._remote = None
+        if run.executor is not None:
+            from mcnf.remote import Remote
+
+            self._remote = Remote(equip, run.executor, run.watch)
 
     def fill(self, *jobs: Job[Tools]) -> list[Sheet]:
         """A sheet for each job."""

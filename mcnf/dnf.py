@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from mcnf.graphs import as_hypergraph
 from mcnf.limits import Limits
 from mcnf.run import Run
 from mcnf.weights import Weight, exact_weight
-lazy from mcnf.formats import Document
-lazy from mcnf.formats.probabilities import read_probabilities
-lazy from mcnf.formats.text import Source
+
+if TYPE_CHECKING:
+    from mcnf.formats.text import Source
 
 
 class _FailureTally(Tally):
@@ -59,6 +59,8 @@ def probability(
     """
     run = Run(**limits)
     if _is_file(terms):
+        from mcnf.formats import Document
+
         start, literals, labels, stated = Document.open(terms, fallback="sets").terms()  # type: ignore[arg-type]
         probabilities = stated if probabilities is None else probabilities
     else:
@@ -80,6 +82,8 @@ def _weights(labels: Sequence[Hashable], probabilities: Any) -> AnyArray:
     if probabilities is None:
         raise FormulaError("the events have no probabilities; give one number, a mapping or a CSV file")
     if _is_file(probabilities):
+        from mcnf.formats.probabilities import read_probabilities
+
         probabilities, labels = read_probabilities(probabilities), [str(label) for label in labels]
     rows = np.empty((len(labels), 2), object)
     if not hasattr(probabilities, "keys"):

@@ -11,7 +11,6 @@ from mcnf.errors import FormulaError
 from mcnf.limits import MAX_LITERALS, MAX_VARIABLES
 from mcnf.monotone import Monotone
 from mcnf.weights import Weight, table_by_literal, weight_table
-lazy from mcnf.formats.directives import from_pysat
 
 
 class Formula:
@@ -38,6 +37,8 @@ class Formula:
             raise TypeError(f"expected an iterable of clauses, found {clauses!r:.60}; mcnf.read takes files")
         start, literals, largest = flatten(clauses, MAX_VARIABLES, MAX_LITERALS)
         if hasattr(clauses, "comments"):
+            from mcnf.formats.directives import from_pysat
+
             num_vars, weights, show = from_pysat(clauses, num_vars, weights, show)
         shown = None if show is None else flatten([show], MAX_VARIABLES, MAX_LITERALS)[1]
         if shown is not None:

@@ -3,8 +3,10 @@
 import math
 import numbers
 import threading
-from typing import Any, TypedDict
-lazy from concurrent.futures import Executor
+from typing import TYPE_CHECKING, Any, TypedDict
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 MAX_VARIABLES = 50_000_000
 MAX_LITERALS = 250_000_000
@@ -22,7 +24,7 @@ class Limits(TypedDict, total=False):
     work_limit: float | None
     memory_limit: float | None
     threads: int | None
-    executor: "Executor | None"  # noqa: UP037 (a TypedDict would import it at once)
+    executor: Executor | None
     cancel: threading.Event | None
     progress: bool
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-lazy from tqdm import tqdm
-
 from mcnf.run import Run
 
 
@@ -14,6 +12,7 @@ def reporter(run: Run) -> Iterator[Callable[[str], None]]:
     if not run.progress:
         yield lambda state: None
         return
+    from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0  # tqdm's watchdog thread would outlive the call

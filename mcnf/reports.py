@@ -5,7 +5,7 @@ import dataclasses
 import json
 import math
 from collections.abc import Hashable
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from mcnf.arrays import AnyArray
 from mcnf.bounds import Bounds, in_full
 from mcnf.formula import Formula
 from mcnf.theory import regime
-lazy from mcnf.annealing import Estimate
-lazy from mcnf.marginal import Marginals
+
+if TYPE_CHECKING:
+    from mcnf.annealing import Estimate
+    from mcnf.marginal import Marginals
 
 
 def table(rows: dict[str, object]) -> str:

@@ -7,11 +7,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NoReturn
-lazy from concurrent.futures import Executor
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcnf._core.meter import Meter, Stopped, Watch
 from mcnf.limits import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, check_integer, check_number
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 JUST_SHORT = 1.001  # times the width of its target, for a paced run; one that converges must repeat
 _WORTH_TIMING = 1e5  # ticks

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from mcnf._core.sheet import Sheet
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.crew import Crew, Job, Kernel
 from mcnf.run import Run
-lazy from mcnf._core.bundler import Bundler
+
+if TYPE_CHECKING:
+    from mcnf._core.bundler import Bundler
 
 RETRACING = 1000  # ticks a bundle, to take the steps that lead to its buds
 UNKNOWN_ROOT = (0, 1, 0, math.inf)  # for each `Column`
