@@ -32,6 +32,7 @@ from mcnf.run import Run
 _PROOF_EFFORT = 3_000_000  # ticks spent on certified bounds, beyond the first passes
 _PROOF_SHARE = 0.25  # of the effort that sampling would take, for a second try
 _LEAST_POWER = 0.6  # the effort of a proof grows at least as this power of one over its width
+_LONG_SHOT = 1 / 8  # of that share, where only a cutset or a circuit could do it
 _SMALL_COMPONENT = 64  # variables
 _FIRST_SWEEPS = 32
 _SPREAD = 0.25  # the variance of the log weights that the number of sweeps aims at
@@ -120,7 +121,9 @@ def _try_to_prove(tally: Tally, bounds: Bounds, sampling: float) -> Bounds:
     """Narrower bounds, if they might converge with a share of the effort of `sampling`."""
     excess = (bounds.log_upper - bounds.log_lower) / (2 * math.log1p(tally.epsilon))
     effort = _PROOF_SHARE * min(sampling, tally.run.work_left)
-    if not bounds.work * max(math.pow(excess, _LEAST_POWER), 2) < effort:
+    if not bounds.work * math.pow(excess, _LEAST_POWER) < effort:
+        effort *= _LONG_SHOT
+    if not 2 * bounds.work < effort:
         return bounds
     with tally.run.keeping_back(0.5):
         return tally.glance(effort)

@@ -26,6 +26,7 @@ _FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that 
 _FAST_PRICE = 8  # times the usual one, unless the formula is flat
 _SMALL_CORE = 400  # variables
 _FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
+_BLIND_PRICE = 1e5  # ticks a literal, for a circuit where nothing speaks for one
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
@@ -64,7 +65,8 @@ class Hybrid:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
         foreseen = min(foreseen, 2 * self._run.reach)
         better: Plan | Enclosure | None = None
-        if self._may_be_narrow and foreseen >= self._circuit_price:
+        is_worth_ordering = self._may_be_narrow or foreseen >= _BLIND_PRICE * self._core.clauses.num_literals
+        if is_worth_ordering and foreseen >= self._circuit_price:
             with self._run.attempt():
                 better = self._try_circuit(foreseen)
         if self._is_worth_cutting(plan.factors, foreseen) and not better:

@@ -165,3 +165,10 @@ def test_wide_cut_sets_with_few_states_get_a_circuit():
     found = mcnf.probability(terms, p, epsilon=1e-8, work_limit=3e8)
     assert found.converged
     assert_encloses(found, (1 - (1 - p) ** 120) ** 2)
+
+
+def test_a_chain_of_cliques_gets_a_circuit_though_no_cutset_is_small():
+    formula = mcnf.edge_covers(nx.connected_caveman_graph(40, 9), weights=Fraction(1, 16))
+    found = mcnf.count(formula, work_limit=1e9)
+    assert found.converged
+    assert_encloses(found, mcnf.count(formula, epsilon=0).exact)

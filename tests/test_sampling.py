@@ -146,3 +146,9 @@ def test_an_estimate_is_proved_where_that_is_cheaper_than_sampling():
     assert (found.converged, found.bounds.converged) == (True, True)
     assert found.work < 2e8
     assert abs(found.log_estimate - narrow.log_estimate) < 0.011
+
+
+def test_an_estimate_is_proved_where_trees_start_wide_but_tables_are_cheap():
+    found = mcnf.estimate(mcnf.matchings(nx.grid_2d_graph(6, 300)), work_limit=1e9)
+    assert (found.converged, found.bounds.converged) == (True, True)
+    assert found.work < 1e8
