@@ -61,6 +61,7 @@ def sample(
     height[monotone.is_fixed | monotone.is_hidden] = 0
     when_one = np.where(flipped, 0, 255).astype(np.uint8)[:, None]
     done = itertools.count(1)
+    urn: Urn | None = None
 
     def draw(_: int, batch: int) -> None:
         meter, rows = run.meter(run.work_left / batches, samples.nbytes), samples[batch * REPLICAS :][:REPLICAS]
@@ -80,10 +81,8 @@ def sample(
         with reporter(run) as show:
             clauses = run.call(simplify, monotone.clauses)
             chains: Chains = simd.load("glauber").Chains(clauses, height)
-            may_compile = exact and size and clauses.num_literals <= _CIRCUIT_LITERALS
-            urn = (
-                _urn_unless_chains_are_quicker(clauses, priors, height, chains, seed, run) if may_compile else None
-            )
+            if exact and size and clauses.num_literals <= _CIRCUIT_LITERALS:
+                urn = _urn_unless_chains_are_quicker(clauses, priors, height, chains, seed, run)
             run.map(draw, range(batches))
     except Stopped as stop:
         advice = ": the chains did not all coalesce. exact=False gives approximate samples" if exact else ""
@@ -97,9 +96,12 @@ def _urn_unless_chains_are_quicker(
     """They race on growing budgets. The chains only rehearse, since samples that won a race would be biased."""
     budget = max(_QUICK_SWEEPS * (8 * clauses.num_vars + clauses.num_literals), CHEAP)
     while _GROWTH * budget < run.work_left:
-        with run.attempt():
+        try:
             run.call(chains.rehearse, seed, budget=budget)
             return None
+        except Stopped as stop:
+            if stop.args[0] != "work_limit":
+                raise
         with run.attempt():
             circuit = circuit_for(clauses, run, min(_COUPLING * budget, run.work_left / _GROWTH), is_gamble=True)
             return run.call(Urn, circuit, priors, height, held=8 * circuit.size)

@@ -92,6 +92,8 @@ def test_edge_cases():
         mcnf.sample([[]], 1)
     with pytest.raises(MemoryError):
         mcnf.sample(FANO, 10**12)
+    with pytest.raises(mcnf.SamplingError, match="memory_limit"):
+        mcnf.sample(regular(300, 2, 30), 1, memory_limit=1000, time_limit=None)
 
 
 def test_the_interval_covers_the_truth_about_as_often_as_promised():

@@ -3,9 +3,11 @@
 cimport cython
 from libcpp.algorithm cimport sort, unique
 
-from mcnf._core.types cimport byte
+from mcnf._core.types cimport byte, prefetch
 
 import numpy as np
+
+cdef int AHEAD = 24  # literals
 
 
 @cython.final
@@ -53,6 +55,9 @@ cdef class Clauses:
             self.first[x + 1] += self.first[x]
         for c in reversed(range(self.num_clauses)):
             for e in range(self.start[c], self.start[c + 1]):
+                if e >= 2 * AHEAD and is_large(self):
+                    prefetch(&self.first[self.members[e - 2 * AHEAD]])
+                    prefetch(self.occurrences.data() + self.first[self.members[e - AHEAD]] - 1)
                 x = self.members[e]
                 self.first[x] -= 1
                 self.occurrences[self.first[x]] = c

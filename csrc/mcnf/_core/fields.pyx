@@ -74,6 +74,7 @@ cdef class Propagator:
             self.fields.error += 1.001 * fabs(<float>odds / odds - 1)
             link.odds = odds
             for e in range(self.gates.first[x], self.gates.first[x + 1]):
+                self.fetch_mass(e)
                 link.gate = self.gates.occurrences[e]
                 self.believe(link, self.masses[link.gate], 0.7 / (1 + odds))
                 link += 1

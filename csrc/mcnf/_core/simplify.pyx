@@ -26,6 +26,8 @@ cdef bint contains(Clauses clauses, int big, int small) noexcept nogil:
 cdef inline void fetch_rivals(Clauses clauses, int c, const word* signature) noexcept nogil:
     """In a regular formula, a clause is compared with those of its first member."""
     cdef int e, x = clauses.members[clauses.start[c]]
+    for e in range(clauses.start[c] + 1, min(clauses.start[c + 1], clauses.start[c] + AHEAD)):
+        prefetch(&clauses.first[clauses.members[e]])
     for e in range(clauses.first[x], min(clauses.first[x + 1], clauses.first[x] + AHEAD)):
         prefetch(signature + clauses.occurrences[e])
 
@@ -97,6 +99,11 @@ cdef Clauses sort_clauses(Clauses clauses, Meter meter):
         ordered.members.resize(clauses.members.size())
         for c in range(clauses.num_clauses):
             charge(meter, 4 * arity(clauses, c))
+            if c + 4 * AHEAD < clauses.num_clauses:
+                prefetch(&places[members[start[c + 4 * AHEAD]]])
+                begin = places[members[start[c + 2 * AHEAD]]]
+                prefetch(&ordered.start[begin.first])
+                prefetch(&ordered.members[begin.second])
             x = members[start[c]]
             for e in range(start[c], start[c + 1]):
                 ordered.members[places[x].second] = members[e]
