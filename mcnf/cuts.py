@@ -92,7 +92,7 @@ class Cutter:
         self._whole, self._run, self._size = whole, run, len(whole.clauses.used())
         self._widest = int(min(math.log2(max(run.memory_limit / _BYTES_AN_ENTRY, 1)), MAX_WIDTH))
         self.width = 0  # of the latest cut
-        self.is_wide = False  # the latest try took many cuts, besides those for hubs and long clauses
+        self.is_narrow = False  # as far as the latest try could tell, but for its hubs
 
     @cached_property
     def _methods(self) -> list[_Method]:
@@ -111,11 +111,9 @@ class Cutter:
         """Not on an expander without hubs, nor if most clauses are long: trees would keep nearly all of it."""
         _, handles, _, rest = self._start
         if 2 * len(handles) > self._whole.clauses.num_clauses:
-            self.is_wide = self._spread < _HUBLESS and not self.is_flat
             return False
         least = _EXPANDING * (1 + 2 * self._spread)
-        self.is_wide = self._spread < _HUBLESS and min(self._expansions(rest), default=0) >= least
-        return not self.is_wide
+        return self._spread >= _HUBLESS or min(self._expansions(rest), default=0) < least
 
     @cached_property
     def is_flat(self) -> bool:
@@ -149,6 +147,7 @@ class Cutter:
         """
         peeling, handles, hubs, rest = self._start
         if len(hubs) > max_size:
+            self.is_narrow = True
             raise TooManyCuts
         for slack in (1, 2):  # the first round may only correct the method's estimate
             results = self._race(budget, max_size - len(hubs))
@@ -171,7 +170,7 @@ class Cutter:
 
     def _race(self, budget: float, max_size: int) -> list[_Result]:
         """Each method at the greatest width that it can afford, if there is one."""
-        peeling, _, _, rest = self._start
+        peeling, handles, _, rest = self._start
         widths = range(self.width + _LEAST_WIDENING, self._widest + 1)
         racers = [
             (method, width)
@@ -185,8 +184,7 @@ class Cutter:
             for (method, width), (cutset, order, reached) in zip(racers, found, strict=False)
             if len(cutset) <= max_size
         ]
-        if racers:
-            self.is_wide = min(len(cutset) for cutset, _, _ in found[: len(racers)]) > FEW_CUTS
+        self.is_narrow = any(len(handles) + len(cutset) <= FEW_CUTS for cutset, _, _ in found[: len(racers)])
         if racers and not results:
             raise TooManyCuts
         return results

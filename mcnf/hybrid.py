@@ -26,7 +26,7 @@ _FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that 
 _FAST_PRICE = 8  # times the usual one, unless the formula is flat
 _SMALL_CORE = 400  # variables
 _FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
-_BLIND_PRICE = 1e5  # ticks a literal, for a circuit where nothing speaks for one
+_BLIND_PRICE = 2e5  # ticks a literal, for a circuit where nothing speaks for one
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
@@ -113,7 +113,7 @@ class Hybrid:
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
         cut = self._cut_within_limits(max(_SHARE * foreseen, self._cutting / 2), max_size)
-        self._may_be_narrow |= not self._cutter.is_wide
+        self._may_be_narrow |= self._cutter.is_narrow
         if cut is None:
             return None
         forest, remainder = self._prepare(cut)
