@@ -1,4 +1,6 @@
 import io
+import itertools
+import math
 from fractions import Fraction
 
 import pytest
@@ -70,3 +72,12 @@ def test_a_dnf_file_may_bring_its_own_probabilities():
 def test_bad_input_is_refused(terms, probabilities, cause):
     with pytest.raises(mcnf.FormulaError, match=cause):
         mcnf.probability(terms, probabilities)
+
+
+def test_one_node_among_hubs_does_not_run_far_past_a_limit():
+    """Three of 90 events, by their minimal cut sets: each event is in 3,916."""
+    terms, p = list(itertools.combinations(range(90), 3)), Fraction(1, 20)
+    with pytest.warns(mcnf.ConvergenceWarning):
+        found = mcnf.probability(terms, p, epsilon=1e-9, method="decay", work_limit=5e7)
+    assert_encloses(found, 1 - sum(math.comb(90, k) * p**k * (1 - p) ** (90 - k) for k in range(3)))
+    assert found.work < 7e7

@@ -23,7 +23,8 @@ cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
 
 cdef enum:
-    PART = 8  # links; with more, a product of floats above 1 - FORCING could underflow
+    PART = 8                # links; with more, a product of floats above 1 - FORCING could underflow
+    LONGEST_LOOK = 1 << 23  # ticks; nothing can stop a look-ahead, so further gates are opened without a survey
 
 
 cdef inline double ceiling_of(const Site* site) noexcept nogil:
@@ -221,7 +222,7 @@ cdef inline Outlook look_ahead(
     cdef Option* option
     cdef Real free, spread = TINY
     cdef int i
-    cdef bint tangled = site.knots != 0, weighs = tangled or not is_leaf
+    cdef bint is_wanted, is_put_off, tangled = site.knots != 0, weighs = tangled or not is_leaf
     outlook.count = list_options(pins, site, entry, options, &free)
     outlook.free, outlook.f, outlook.gain, outlook.effort = free, Interval(free, free), 0, 8 + 2 * outlook.count
     if LANES == 1 and total(free) == 0:
@@ -237,7 +238,11 @@ cdef inline Outlook look_ahead(
     pins.masks[site.mask] = GONE  # a long gate lists it
     for i in range(outlook.count):
         option = options + i
-        outlook.effort += size_up(pins, option, not weighs or option.gain > bar * option.span.price, tangled)
+        is_wanted = not weighs or option.gain > bar * option.span.price
+        is_put_off = LANES == 1 and not is_leaf and outlook.effort > LONGEST_LOOK and is_wanted
+        outlook.effort += size_up(pins, option, is_wanted and not is_put_off, tangled)
+        if is_put_off:
+            option.gain = 1 / (<double>option.span.price * option.span.fanout)
         outlook.f = add_gate(outlook.f, option.p)
         if not is_leaf:
             option.spread = spread_of(option.p)
