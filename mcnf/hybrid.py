@@ -27,6 +27,7 @@ _FAST_PRICE = 8  # times the usual one, unless the formula is flat
 _SMALL_CORE = 400  # variables
 _FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
 _BLIND_PRICE = 2e5  # ticks a literal, for a circuit where nothing speaks for one
+_BLIND_WAIT = 1e4  # ticks a literal; to look for an order can take a sixth of that
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
@@ -65,14 +66,19 @@ class Hybrid:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
         foreseen = min(foreseen, 2 * self._run.reach)
         better: Plan | Enclosure | None = None
-        is_worth_ordering = self._may_be_narrow or foreseen >= _BLIND_PRICE * self._core.clauses.num_literals
-        if is_worth_ordering and foreseen >= self._circuit_price:
+        if self._is_worth_a_circuit(foreseen):
             with self._run.attempt():
                 better = self._try_circuit(foreseen)
         if self._is_worth_cutting(plan.factors, foreseen) and not better:
             with self._run.attempt():
                 better = self._try_cut(plan, foreseen)
         return better
+
+    def _is_worth_a_circuit(self, foreseen: float) -> bool:
+        """A blind try waits until it adds little to the work so far, since a limit may be near."""
+        literals = self._core.clauses.num_literals
+        is_long = foreseen >= _BLIND_PRICE * literals and self._run.work >= _BLIND_WAIT * literals
+        return (self._may_be_narrow or is_long) and foreseen >= self._circuit_price
 
     def _is_worth_cutting(self, factors: Factors, foreseen: float) -> bool:
         """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""
