@@ -20,7 +20,7 @@ cdef extern from *:
     const double LEAST_CHANCE "0x1p-120"
     const double LEAST_CLIQUE_CHANCE "0x1p-20"
     const float PRICE "1.25f"         # of a survey, for each tick; it wins only a part of what is at stake
-    const float MATTED_PRICE "2.25f"  # at such a site, where surveys have to pin
+    const float MATTED_PRICE "2.25f"  # at a *matted* site, all of whose gates are knotted
 
 cdef enum:
     MAX_SHORT_ARITY = 6
@@ -31,7 +31,7 @@ cdef enum:
     SLOTS = 1 << SLOT_BITS
     CACHED_WORDS = 1 << 18
     MAX_FANOUT = 64
-    MATTED_FANOUT = 8      # where all gates of a site are knotted, pins leave few below that repay a survey
+    MATTED_FANOUT = 8      # below a matted site, pins leave few gates that repay a survey
     MAX_PRICE = 0x7FFF
     AHEAD = 16             # literals
 
