@@ -25,7 +25,8 @@ from mcnf.run import Run
 _SLAB = 2**14  # variables unpacked at a time
 _CIRCUIT_LITERALS = 2**18  # a larger formula is left to the chains
 _QUICK_SWEEPS = 128  # chains that coalesce within them draw about as fast as a circuit
-_GROWTH = 4
+_GROWTH = 4  # of the budget, from round to round
+_SHARE = 1 / 4  # of the work that is left, for one try
 _COUPLING = 32  # times the effort of a rehearsal; a circuit may take as much
 
 
@@ -95,7 +96,7 @@ def _urn_unless_chains_are_quicker(
 ) -> Urn | None:
     """They race on growing budgets. The chains only rehearse, since samples that won a race would be biased."""
     budget = max(_QUICK_SWEEPS * (8 * clauses.num_vars + clauses.num_literals), CHEAP)
-    while _GROWTH * budget < run.work_left:
+    while budget < _SHARE * run.work_left:
         try:
             run.call(chains.rehearse, seed, budget=budget)
             return None
@@ -103,7 +104,7 @@ def _urn_unless_chains_are_quicker(
             if stop.args[0] != "work_limit":
                 raise
         with run.attempt():
-            circuit = circuit_for(clauses, run, min(_COUPLING * budget, run.work_left / _GROWTH), is_gamble=True)
+            circuit = circuit_for(clauses, run, min(_COUPLING * budget, _SHARE * run.work_left), is_gamble=True)
             return run.call(Urn, circuit, priors, height, held=8 * circuit.size)
         budget *= _GROWTH
     return None

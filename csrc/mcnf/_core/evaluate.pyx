@@ -7,7 +7,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, half_word, scramble, word
+from mcnf._core.types cimport byte, half_word, stream_seed, word
 from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, narrow, opposite, over, plus, times
 
 import numpy as np
@@ -167,7 +167,7 @@ cdef class Urn:
 
     def draw(self, word seed, word stream, byte[:, ::1] rows, Meter meter):
         """Fill each row with a model."""
-        cdef mt19937_64 dice = mt19937_64(scramble(scramble(seed) + stream))
+        cdef mt19937_64 dice = mt19937_64(stream_seed(seed, stream))
         cdef vector[half_word] states  # a stack, for the decisions whose parents are made
         cdef const Decision* decision
         cdef Py_ssize_t row, v, x

@@ -1,6 +1,6 @@
 # 512 replicas side by side, one in each bit, and random bits for them.
 
-from mcnf._core.types cimport scramble, word
+from mcnf._core.types cimport scramble, stream_seed, word
 
 cdef extern from "replicas.h" nogil:
     ctypedef unsigned long long lanes "mcnf_lanes"
@@ -41,7 +41,7 @@ cdef inline void roll(Dice* dice, int i, lanes* out) noexcept nogil:
 cdef inline void seed_dice(Dice* dice, word seed, word stream) noexcept nogil:
     cdef lanes unused
     cdef size_t i
-    seed = scramble(scramble(seed) + stream)
+    seed = stream_seed(seed, stream)
     for i in range(sizeof(Dice) // 8):
         (<word*>dice)[i] = scramble(seed + i)
     for _ in range(12):

@@ -23,3 +23,8 @@ cdef inline word scramble(word x) noexcept nogil:
     x = (x + 1) * 0x9E3779B97F4A7C15ULL
     x = (x ^ (x >> 32)) * 0xD6E8FEB86659FD93ULL
     return x ^ (x >> 32)
+
+
+cdef inline word stream_seed(word seed, word stream) noexcept nogil:
+    """That of one of the independent streams of random numbers that a user's seed gives."""
+    return scramble(scramble(seed) + stream)
