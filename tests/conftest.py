@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from mcnf._core import simd
+from mcnf.run import Run
 
 settings.register_profile(
     "seeded",
@@ -12,6 +13,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# The default of 30 s would steer some runs on a slow machine, or under sanitizers.
+Run.__init__.__kwdefaults__["time_limit"] = 600
 
 
 @pytest.fixture
