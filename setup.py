@@ -38,6 +38,7 @@ DIRECTIVES = {
 # The sampler, and the bundler in lanes, are built for each instruction set. mcnf._core.simd says which may run.
 INSTRUCTION_SETS = {"": (16, [])}  # by suffix: the bytes of a vector, and the flags
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
+    FLAGS.append("-mpopcnt")  # NumPy needs it too
     INSTRUCTION_SETS["_avx2"] = (32, ["-mavx2"])
     INSTRUCTION_SETS["_avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
 

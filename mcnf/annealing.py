@@ -22,7 +22,7 @@ from mcnf.bounds import Bounds, exponential
 from mcnf.counting import Tally
 from mcnf.enclosure import Settled, Span
 from mcnf.errors import ConvergenceWarning
-from mcnf.exact import chances_by_circuit
+from mcnf.exact import exact_chances
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer, check_number
 from mcnf.plans import Core
@@ -139,7 +139,7 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Set
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
     small, budget = core.clauses.without(ints(np.flatnonzero(~is_small))), _PROOF_EFFORT + 1e4 * is_small.sum()
     with run.attempt():
-        settled = core.settled(chances_by_circuit(small, core.chances, run, budget))
+        settled = core.settled(exact_chances(small, core.chances, run, budget))
         return core.clauses.without(small.used()), core.chances, settled
     return core.clauses, core.chances, core.settled()
 

@@ -1,128 +1,46 @@
-"""Exact counting: races elimination orders to a circuit, and evaluates it in whole numbers."""
+"""Exact counting, in whole numbers or in floating point."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 
 import numpy as np
 
-from mcnf._core.circuit import Circuit, Compiler
+from mcnf._core.circuit import Circuit
 from mcnf._core.clauses import Clauses, from_csr
-from mcnf._core.cliques import gather_cliques
 from mcnf._core.evaluate import chances
-from mcnf._core.frontier import advancing_front, front_widths
 from mcnf._core.integers import counts
 from mcnf._core.meter import Stopped
-from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
-from mcnf.arrays import Chances, Ints, ints, offsets
-from mcnf.monotone import Monotone
+from mcnf._core.trace import Trace
+from mcnf.arrays import Chances, ints, offsets
+from mcnf.compiling import Race
+from mcnf.monotone import FAIR, Monotone
 from mcnf.run import Run
 from mcnf.weights import as_fraction, whole_weights
 
 CHEAP = 400_000  # ticks: next to nothing
-TICKS_A_STATE = 40
-_TINY_FORMULA = 200  # literals; any fair order will do
-_MAX_WIDTH = 200
-_RIVAL = 8  # an order is raced if its estimate is within this factor of the best
-_OPTIMISM = 64  # how far, at most, an estimate is expected to exceed the effort
-_PEAK = 4  # times the mean effort of a node, for the dearest
 _BITS_SQUARED_A_TICK = 1000  # in reducing a fraction
-_USABLE_MEMORY = 0.75  # the allocator keeps some of what is freed
 _MANY_PRIVATE = 256
 
 
-def _estimated_states(widths: Ints) -> float:
-    """Right only to within a large factor: most assignments of a front are impossible or alike."""
-    return float(np.exp2(0.7 * np.minimum(widths, 1000)).sum())
+def gamble_on_circuit(clauses: Clauses, run: Run, budget: float) -> Circuit:
+    """Raises `Stopped` if it is lost."""
+    circuit = Race(clauses, run, budget).gamble()
+    assert isinstance(circuit, Circuit)
+    return circuit
 
 
-def _promising_orders(clauses: Clauses, run: Run, budget: float) -> tuple[list[Ints], float]:
-    """Those that are worth racing, and the estimated states of the best."""
-    front = run.call(advancing_front, clauses, budget=budget)
-    if clauses.num_literals <= _TINY_FORMULA:
-        return [front], 0
-    gates, _ = run.call(gather_cliques, clauses)  # a whole clique is one bit of a front
-    given = clauses.used()[::-1].copy()
-    rated = [(_estimated_states(front_widths(gates, order)), order) for order in (given, front)]
-    with run.attempt():
-        most_states = _RIVAL * max(min(rated[0][0], rated[1][0], _OPTIMISM * budget), 1)
-        order, widths = run.call(
-            min_fill, clauses, min(_MAX_WIDTH, int(math.log2(most_states) / 0.7)), budget=budget
-        )
-        if len(order) == len(front):
-            rated.append((states := _estimated_states(widths), order))
-            if states < 8 * len(order) and np.diff(clauses.csr()[0]).max(initial=0) <= MAX_CLIQUE_ARITY:
-                return [order], states  # arithmetic will dominate, and only this order keeps the numbers balanced
-    rated.sort(key=lambda pair: pair[0])
-    return [order for states, order in rated if states <= _RIVAL * rated[0][0]], rated[0][0]
-
-
-def _compile_best(
-    clauses: Clauses,
-    orders: list[Ints],
-    run: Run,
-    budget: float,
-    is_lost: Callable[[Compiler], bool] = lambda _: False,
-) -> Circuit:
-    """Advance every order by equal work, and return the circuit of the first to finish.
-
-    What the meters allow is shared out, and an order that runs out of memory leaves its part to the others.
-    """
-    memory = _USABLE_MEMORY * run.memory_limit
-    meters = [run.meter(min(budget, run.work_left / len(orders))) for _ in orders]
-    for meter in meters:
-        meter.memory = memory / len(orders)
-
-    def advance(_: int, compiler: Compiler) -> Circuit | Stopped | None:
-        try:
-            return compiler.advance(milestone) or (Stopped("work_limit") if is_lost(compiler) else None)
-        except Stopped as stop:
-            return Stopped(*stop.args)  # without the traceback, which would keep the compiler's memory
-
-    try:
-        rivals = [Compiler(clauses, order, meter) for order, meter in zip(orders, meters, strict=True)]
-        milestone = 100_000.0
-        while True:
-            in_turn = milestone < 500_000 or len(rivals) == 1
-            outcomes = [advance(0, rival) for rival in rivals] if in_turn else run.map(advance, rivals)
-            for outcome in outcomes:
-                if isinstance(outcome, Circuit):
-                    return outcome
-            before, rivals = len(rivals), [r for r, o in zip(rivals, outcomes, strict=True) if o is None]
-            if not rivals:
-                raise Stopped(*outcomes[0].args)  # type: ignore[union-attr]
-            for rival in rivals if memory < math.inf else ():
-                rival.meter.memory += memory * (1 / len(rivals) - 1 / before)
-            milestone *= 1.3
-    finally:
-        run.work += sum(meter.spent for meter in meters)
-
-
-def circuit_for(clauses: Clauses, run: Run, budget: float, *, is_gamble: bool = False) -> Circuit:
-    """The circuit of the best order that fits a budget. Raises `Stopped` at a limit.
-
-    A gamble may take twice its budget if the end is in sight. It is tried whatever the estimate, since the cut sets
-    of a fault tree are wide and still have few states, but a long shot is given up at its first dear node.
-    """
-    orders, states = _promising_orders(clauses, run, budget)
-    stake = budget / len(orders)
-    if not is_gamble:
-        return _compile_best(clauses, orders, run, stake)
-    patience = _PEAK * stake if TICKS_A_STATE * states > 2 * budget else math.inf
-
-    def is_lost(compiler: Compiler) -> bool:
-        return compiler.outlook > (patience if compiler.meter.spent < stake else stake)
-
-    return _compile_best(clauses, orders, run, 2 * stake, is_lost)
-
-
-def chances_by_circuit(
+def exact_chances(
     clauses: Clauses, priors: Chances, run: Run, budget: float, *, is_gamble: bool = False
 ) -> Chances:
-    """For each component, the chance that it holds."""
-    circuit = circuit_for(clauses, run, budget, is_gamble=is_gamble)
-    return run.call(chances, circuit, priors, held=8 * circuit.size)
+    """The chances that independent parts of the formula hold."""
+    race = Race(clauses, run, budget)
+    race.admit_search(np.all(priors == FAIR, axis=1), may_subtract=False)
+    compiled = race.gamble() if is_gamble else race.run()
+    return run.call(
+        Trace.chances if isinstance(compiled, Trace) else chances, compiled, priors, held=8 * compiled.size
+    )
 
 
 def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -> int | Fraction:
@@ -139,11 +57,14 @@ def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -
         factors = [pairs[x][1] if fixed[x] else sum(pairs[x]) for x in free]
     if len(used) > _MANY_PRIVATE:
         clauses, pairs = _merge_private(clauses, pairs)
-    orders, states = _promising_orders(clauses, run, budget)
-    if states > _OPTIMISM * budget:
+    fair = np.ones(clauses.num_vars, bool) if pairs is None else np.array([pair == (1, 1) for pair in pairs], bool)
+    race = Race(clauses, run, budget)
+    race.admit_search(fair, may_subtract=True)
+    if race.is_hopeless:
         raise Stopped("work_limit")
-    circuit = _compile_best(clauses, orders, run, budget)
-    total = _product(factors + run.call(counts, circuit, pairs, budget=budget, held=8 * circuit.size))
+    compiled = race.run()
+    evaluate = Trace.counts if isinstance(compiled, Trace) else counts
+    total = _product(factors + run.call(evaluate, compiled, pairs, budget=budget, held=8 * compiled.size))
     return total if monotone.weights is None else as_fraction(total, _product(denominators))
 
 

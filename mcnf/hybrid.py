@@ -7,10 +7,11 @@ from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import Chances
+from mcnf.compiling import TICKS_A_STATE
 from mcnf.cuts import FEW_CUTS, Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
-from mcnf.exact import TICKS_A_STATE, chances_by_circuit
+from mcnf.exact import exact_chances
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
 
@@ -93,7 +94,7 @@ class Hybrid:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
         budget = min(_CIRCUIT_SHARE * foreseen, most)
         self._circuit_price = 3 * foreseen if budget < most else math.inf
-        chances = chances_by_circuit(core.clauses, core.chances, self._run, budget, is_gamble=True)
+        chances = exact_chances(core.clauses, core.chances, self._run, budget, is_gamble=True)
         return core.settled(chances).enclose(Span(0, 0))
 
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
@@ -146,7 +147,7 @@ class Hybrid:
                 raise
             # A circuit is slower, but takes any weights.
             budget = TICKS_A_STATE * cut.effort + 10 * self._cutting
-            remainder = chances_by_circuit(cut.remainder, peeling.chances, run, budget)
+            remainder = exact_chances(cut.remainder, peeling.chances, run, budget)
             forest = run.call(peeling.forest, cut.cutset)
         return forest, remainder
 

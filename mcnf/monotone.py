@@ -17,7 +17,7 @@ from mcnf.weights import binary_parts
 
 LOG_ERROR = 2.0**-48  # relative: a generous allowance for libm's log, exp and the arithmetic around them
 
-_FAIR = np.array([0.5, 0, 0.5, 0])
+FAIR = np.array([0.5, 0, 0.5, 0])
 
 
 class Priors(NamedTuple):
@@ -67,7 +67,7 @@ class Monotone:
 
     def priors(self) -> Priors:
         if self.weights is None:
-            chances = np.tile(_FAIR, (self.clauses.num_vars, 1))
+            chances = np.tile(FAIR, (self.clauses.num_vars, 1))
             total = size = (self.clauses.num_vars - int(self.is_hidden.sum())) * math.log(2)
         else:
             chances, logs = normalise(*binary_parts(self.oriented_weights()))

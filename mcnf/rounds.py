@@ -17,7 +17,7 @@ from mcnf._core.simplify import simplify
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, ints
 from mcnf.canopy import Canopy, best_crown, stems_in_reach
 from mcnf.enclosure import STEP_ERROR, Span
-from mcnf.exact import CHEAP, circuit_for
+from mcnf.exact import CHEAP, gamble_on_circuit
 from mcnf.monotone import Monotone
 from mcnf.progress import reporter
 from mcnf.run import JUST_SHORT, Run
@@ -165,7 +165,7 @@ class Search:
         needed = np.isin(component, component[self._positions[rows]])
         clauses, budget = clauses.without(ints(np.flatnonzero(~needed))), min(budget, run.work_left / 4)
         with run.attempt():
-            circuit = circuit_for(clauses, run, budget, is_gamble=True)
+            circuit = gamble_on_circuit(clauses, run, budget)
             chances = run.call(posteriors, circuit, self._chances, held=8 * circuit.size)
             # Each level of the circuit divides by a value that has the error of all the levels below it.
             self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)

@@ -16,7 +16,7 @@ from mcnf._core.priors import heights
 from mcnf._core.simplify import simplify
 from mcnf.arrays import Bools, Chances, Floats
 from mcnf.errors import FormulaError, SamplingError
-from mcnf.exact import CHEAP, circuit_for
+from mcnf.exact import CHEAP, gamble_on_circuit
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer
 from mcnf.progress import reporter
@@ -104,7 +104,7 @@ def _urn_unless_chains_are_quicker(
             if stop.args[0] != "work_limit":
                 raise
         with run.attempt():
-            circuit = circuit_for(clauses, run, min(_COUPLING * budget, _SHARE * run.work_left), is_gamble=True)
+            circuit = gamble_on_circuit(clauses, run, min(_COUPLING * budget, _SHARE * run.work_left))
             return run.call(Urn, circuit, priors, height, held=8 * circuit.size)
         budget *= _GROWTH
     return None

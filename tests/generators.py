@@ -43,7 +43,7 @@ def mixed(seed, num_vars=40):
     """Clauses of many arities, with cliques, hubs, twins and overlaps, and perhaps weights."""
     rng = random.Random(seed)
     variables = range(1, num_vars + 1)
-    arities = rng.choice([[2], [3], [2, 3], [2, 2, 3, 4], [3, 5, 12], [2, 2, 2, 36]])
+    arities = rng.choice([[2], [3], [2, 3], [2, 2, 3, 4], [3, 5, 12], [2, 2, 2, num_vars - 4]])
     clauses = [rng.sample(variables, rng.choice(arities)) for _ in range(rng.randint(num_vars, 2 * num_vars))]
     for _ in range(rng.choice([0, 0, 4])):
         clauses += map(list, itertools.combinations(rng.sample(variables, rng.randint(3, 7)), 2))

@@ -8,12 +8,15 @@ import mcnf
 from mcnf._core.cliques import gather_cliques
 from mcnf._core.crown import Column
 from mcnf._core.fields import Fields
+from mcnf._core.meter import Meter
+from mcnf._core.search import Searcher
 from mcnf._core.simplify import simplify
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import ints
 from mcnf.bethe import Copses
 from mcnf.canopy import Canopy
 from mcnf.enclosure import Settled, Span
+from mcnf.monotone import FAIR
 from mcnf.plans import Core, Peeling
 from mcnf.run import Run
 from mcnf.workshop import Grower
@@ -61,4 +64,20 @@ def tabled_enclosure(formula, order=None, boughs=0, threads=None):
     run, monotone = Run(threads=threads), formula._monotone
     priors, clauses = monotone.priors(), monotone.clauses
     chance = run.call(chance_by_tables, clauses, clauses.used() if order is None else order, priors.chances, boughs)
+    return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))
+
+
+def searched_count(formula, pairs=None, may_subtract=True):
+    """For a formula without unit clauses. `pairs` are whole weights (false, true)."""
+    clauses = formula._monotone.clauses
+    weights = pairs or [(1, 1)] * clauses.num_vars
+    fair = np.array([pair == (1, 1) for pair in weights], np.uint8)
+    (count,) = Searcher(clauses, fair, may_subtract, Meter()).advance(math.inf).counts(pairs, Meter())
+    return count * math.prod(sum(weights[x]) for x in np.flatnonzero(clauses.degrees() == 0))
+
+
+def searched_enclosure(formula):
+    priors, clauses = formula._monotone.priors(), formula._monotone.clauses
+    fair = np.all(priors.chances == FAIR, axis=1).view(np.uint8)
+    chance = Searcher(clauses, fair, False, Meter()).advance(math.inf).chances(priors.chances, Meter())
     return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))

@@ -6,7 +6,6 @@ class Circuit:
     size: int
 
 class Compiler:
-    meter: Meter
     outlook: float
     def __init__(self, clauses: Clauses, order: Ints, meter: Meter) -> None: ...
     def advance(self, effort: float) -> Circuit | None: ...

@@ -8,9 +8,10 @@ cimport cython
 from libcpp.algorithm cimport inplace_merge, sort
 
 from mcnf._core.clauses cimport Clauses
+from mcnf._core.masks cimport has_bit, set_bit
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.outline cimport Outline, Tail, is_subset
-from mcnf._core.states cimport BATCH, Interner, Slot, Table, lay_out, number_states, set_bit
+from mcnf._core.states cimport BATCH, Interner, Slot, Table, lay_out, number_states
 from mcnf._core.types cimport ticks, trailing_zeros, word
 
 cdef enum:
@@ -45,7 +46,7 @@ cdef class Compiler:
     """`order` is an elimination order of the variables that are in clauses. No clause may be a unit."""
 
     cdef Outline outline
-    cdef readonly Meter meter
+    cdef Meter meter
     cdef readonly double outlook  # the effort that is left, if every node takes as much as the latest
     cdef Circuit circuit
     cdef int undecided
@@ -128,7 +129,7 @@ cdef class Compiler:
         for t in range(<int>kept):
             set_bit(self.row(USED), slots[0][t].bit)
         for t in range(<int>kept, <int>slots.size()):
-            while self.row(USED)[bit >> 6] >> (bit & 63) & 1:
+            while has_bit(self.row(USED), bit):
                 bit += 1
             slots[0][t].bit = self.bit_of[slots[0][t].tail] = bit
             bit += 1

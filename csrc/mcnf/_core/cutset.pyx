@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 from mcnf._core.buckets cimport Buckets, pop_up_to, push, upcoming, withdraw
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree, is_large
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, prefetch, scramble, word
+from mcnf._core.types cimport byte, popcount, prefetch, scramble, word
 
 cdef int MAX_KEY = 255
 cdef int WINDOW = 8192   # variables
@@ -42,14 +42,6 @@ cdef inline Signature sign(const int* variables, int count) noexcept nogil:
         signature.low |= (~bit >> 6 & 1) << (bit & 63)
         signature.high |= (bit >> 6) << (bit & 63)
     return signature
-
-
-cdef inline int count_bits(word low, word high) noexcept nogil:
-    """Of both words at once. The compiler's own count is a call, where the instruction set has none."""
-    cdef word pairs = 0x5555555555555555ULL, fours = 0x3333333333333333ULL, eights = 0x0F0F0F0F0F0F0F0FULL
-    low, high = low - (low >> 1 & pairs), high - (high >> 1 & pairs)
-    low = (low & fours) + (low >> 2 & fours) + (high & fours) + (high >> 2 & fours)
-    return ((low & eights) + (low >> 4 & eights)) * 0x0101010101010101ULL >> 56
 
 
 cdef inline size_t cost(int neighbours, int largest) noexcept nogil:
@@ -108,7 +100,7 @@ cdef class Cutter:
             region = regions + self.owners[e]
             low, high, largest = low | region.signature.low, high | region.signature.high, max(largest, region.size)
         self.meter.spent += 12 + 2 * degree(self.clauses, x)
-        return self.queue(x, count_bits(low, high) - 1, largest - 1)
+        return self.queue(x, popcount(low) + popcount(high) - 1, largest - 1)
 
     cdef inline int touch(self, int x) except -1 nogil:
         if not (self.variables[x].stale | self.variables[x].gone):

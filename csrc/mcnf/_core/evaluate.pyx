@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, half_word, stream_seed, word
-from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, narrow, opposite, over, plus, times
+from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, mixed, narrow, opposite, over, plus, times
 
 import numpy as np
 
@@ -47,10 +47,7 @@ cdef int ascend(
         for s in range(decision.states):
             charge(meter, 4 + 4 * decision.children)
             zero, one = after(decision, below.data(), 2 * s), after(decision, below.data(), 2 * s + 1)
-            values[v].push_back(Chance(
-                plus(times(prior.no, zero.yes), times(prior.yes, one.yes)),
-                plus(times(prior.no, zero.no), times(prior.yes, one.no)),
-            ))
+            values[v].push_back(mixed(prior, zero, one))
         for j in range(0 if keep else decision.children):
             meter.claim(-<double>(sizeof(Chance) * values[roots[first + j]].size()))
             values[roots[first + j]].clear()

@@ -1,18 +1,12 @@
 """Evaluates a circuit in whole numbers of any size, without the GIL."""
 
 cimport cython
-from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
-from mcnf._core.meter cimport Meter, charge
+from mcnf._core.digits cimport Product, add_product, append_number, as_number, length, multiply
+from mcnf._core.meter cimport Meter
 from mcnf._core.types cimport half_word, leading_zeros, word
-
-cdef extern from "intrinsics.h" nogil:
-    ctypedef struct Column "mcnf_column":
-        word low  # and more
-    void accumulate "mcnf_accumulate"(Column* sum, word a, word b)
-    word shift_out "mcnf_shift_out"(Column* sum)
 
 cdef size_t RECYCLED_SIZE = 1 << 14
 cdef size_t PIECE = 1 << 19  # products of words; fewer are not worth a thread
@@ -35,10 +29,6 @@ ctypedef struct Sums:
     int largest      # the child with the longest numbers
 
 
-cdef inline size_t length(size_t bits) noexcept nogil:
-    return (bits + 63) // 64
-
-
 cdef size_t longest(const word* words, size_t count, size_t stride) noexcept nogil:
     cdef size_t i, top
     cdef word seen = 0
@@ -55,48 +45,10 @@ cdef class Adder:
     """One thread's working state."""
 
     cdef Meter meter
-    cdef vector[word] product, spare
+    cdef Product product
 
     def __init__(self, Meter meter):
         self.meter = meter
-
-    cdef inline int add_product(
-        self, word* total, const word* a, size_t a_size, const word* b, size_t b_size
-    ) except -1 nogil:
-        """total += a * b, column by column. The caller leaves room, so a carry never runs off the end."""
-        cdef Column sum
-        cdef Py_ssize_t i, k = 0, a_end = a_size, b_end = b_size
-        memset(&sum, 0, sizeof(Column))
-        if a_end == 1 or b_end == 1:
-            if a_end == 1:
-                a, a_end, b = b, b_end, a
-            for k in range(a_end):
-                accumulate(&sum, a[k], b[0])
-                accumulate(&sum, total[k], 1)
-                total[k] = shift_out(&sum)
-            k = a_end
-        else:
-            for k in range(a_end + b_end - 1):
-                accumulate(&sum, total[k], 1)
-                for i in range(max(0, k - b_end + 1), min(k + 1, a_end)):
-                    accumulate(&sum, a[i], b[k - i])
-                total[k] = shift_out(&sum)
-                if k & 255 == 255:
-                    charge(self.meter, 128 * min(a_end, b_end))
-            k = a_end + b_end - 1
-        while sum.low:
-            accumulate(&sum, total[k], 1)
-            total[k] = shift_out(&sum)
-            k += 1
-        return charge(self.meter, 2 + k + (k & 255) * min(a_size, b_size) // 2)
-
-    cdef inline int multiply(self, const word* factor, size_t size) except -1 nogil:
-        self.spare.assign(self.product.size() + size, 0)
-        self.add_product(self.spare.data(), self.product.data(), self.product.size(), factor, size)
-        while self.spare.size() > 1 and self.spare.back() == 0:
-            self.spare.pop_back()
-        self.product.swap(self.spare)
-        return 0
 
     cdef inline int add_outcome(self, const Sums* sums, size_t outcome) except -1 nogil:
         """Small factors are gathered in one word first, which keeps a hub's many children cheap."""
@@ -109,7 +61,7 @@ cdef class Adder:
         cdef word small = 1
         cdef size_t small_bits = 0, bits = weight.bits
         cdef int j, largest = sums.largest
-        self.product.clear()
+        self.product.words.clear()
         for j in range(-1, decision.children):
             if j == largest:
                 continue
@@ -118,22 +70,23 @@ cdef class Adder:
             if small_bits + bits <= 64:
                 small, small_bits = small * factor[0], small_bits + bits
                 continue
-            if self.product.empty():
-                self.product.push_back(1)
+            if self.product.words.empty():
+                self.product.words.push_back(1)
             if bits <= 64:
-                self.multiply(&small, 1)
+                multiply(&self.product, &small, 1, self.meter)
                 small, small_bits = factor[0], bits
             else:
-                self.multiply(factor, length(bits))
-        if not self.product.empty():
-            self.multiply(&small, 1)
+                multiply(&self.product, factor, length(bits), self.meter)
+        if not self.product.words.empty():
+            multiply(&self.product, &small, 1, self.meter)
         factor, bits = &ONE, 1
         if decision.children:
             factor = &below[largest].words[move[2 * largest * decision.states] * below[largest].stride]
             bits = below[largest].bits
-        if self.product.empty():
-            return self.add_product(total, factor, length(bits), &small, 1)
-        return self.add_product(total, factor, length(bits), self.product.data(), self.product.size())
+        if self.product.words.empty():
+            return add_product(total, factor, length(bits), &small, 1, self.meter)
+        cdef vector[word]* others = &self.product.words
+        return add_product(total, factor, length(bits), others.data(), others.size(), self.meter)
 
     cdef inline int add_states(self, const Sums* sums, size_t begin, size_t end) except -1 nogil:
         cdef size_t outcome
@@ -217,7 +170,6 @@ def counts(Circuit circuit, weights, Meter meter):
     """The weighted count of each component. `weights` is None, or a pair of integers for each variable."""
     cdef Evaluator evaluator = Evaluator()
     cdef Numbers* numbers
-    cdef bytes packed
     cdef size_t i
     evaluator.meter, evaluator.adder = meter, Adder(meter)
     evaluator.unit.words.resize(2, 1)
@@ -227,12 +179,10 @@ def counts(Circuit circuit, weights, Meter meter):
         numbers, (no, yes) = &evaluator.weights[i], weights[i]
         numbers.bits = (no | yes | 1).bit_length()
         numbers.stride = length(numbers.bits)
-        packed = no.to_bytes(8 * numbers.stride, "little") + yes.to_bytes(8 * numbers.stride, "little")
-        numbers.words.assign(<word*><char*>packed, <word*><char*>packed + 2 * numbers.stride)
+        append_number(numbers.words, no, numbers.stride)
+        append_number(numbers.words, yes, numbers.stride)
     with nogil:
         for i in range(circuit.decisions.size()):
             evaluator.evaluate(&circuit.decisions[i])
-    return [
-        int.from_bytes((<char*>evaluator.stack[i].words.data())[:8 * evaluator.stack[i].stride], "little")
-        for i in range(evaluator.stack.size())
-    ]
+    numbers = evaluator.stack.data()
+    return [as_number(numbers[i].words.data(), numbers[i].stride) for i in range(evaluator.stack.size())]

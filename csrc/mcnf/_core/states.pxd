@@ -3,6 +3,7 @@
 from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED
+from mcnf._core.masks cimport set_bit
 from mcnf._core.types cimport half_word, prefetch, word
 
 cdef enum:
@@ -29,10 +30,6 @@ ctypedef struct Interner:
     vector[Piece] pieces
     vector[word] projected
     vector[half_word] index
-
-
-cdef inline void set_bit(word* mask, int bit) noexcept nogil:
-    mask[bit >> 6] |= 1ULL << (bit & 63)
 
 
 cdef inline int lay_out(Interner* interner, Table* parent, Table* child, size_t begin, size_t end) except -1 nogil:

@@ -78,6 +78,14 @@ cdef inline Chance either(Chance a, Chance b) noexcept nogil:
     return opposite(both(opposite(a), opposite(b)))
 
 
+cdef inline Chance mixed(Chance prior, Chance zero, Chance one) noexcept nogil:
+    """The chance of an event, from those after each value of a variable."""
+    return Chance(
+        plus(times(prior.no, zero.yes), times(prior.yes, one.yes)),
+        plus(times(prior.no, zero.no), times(prior.yes, one.no)),
+    )
+
+
 cdef inline Chance from_odds(Wide yes, Wide no) noexcept nogil:
     cdef Wide total = plus(yes, no)
     return Chance(over(yes, total), over(no, total))

@@ -1,0 +1,33 @@
+cimport cython
+from libcpp.vector cimport vector
+
+# The number of an earlier fork, or else a *tally*: so many models among the assignments of some fair variables.
+ctypedef int Factor
+
+cdef enum:
+    DIFFERENCE = -1
+
+# A variable, and for each of its values the independent factors that are left. In a DIFFERENCE, the factors after 1
+# count the models without some clause, and those after 0 count the ones among them that violate it.
+ctypedef struct Fork:
+    int variable
+    unsigned[3] ends  # after b they are factors[ends[b]:ends[b + 1]]
+
+
+@cython.final
+cdef class Trace:
+    cdef vector[Fork] forks
+    cdef vector[Factor] factors
+    cdef vector[Factor] roots  # the factors of the whole formula
+
+
+cdef inline Factor tally(int models, int size) noexcept nogil:
+    return ~(size << 16 | models)
+
+
+cdef inline int models_of(Factor tally) noexcept nogil:
+    return ~tally & 0xFFFF
+
+
+cdef inline int variables_of(Factor tally) noexcept nogil:
+    return ~tally >> 16

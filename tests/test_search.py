@@ -1,0 +1,92 @@
+"""The search, alone and in its race with circuits."""
+
+import functools
+import itertools
+import math
+import random
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from generators import mixed, monotone_clauses, regular
+from hypothesis import given
+from hypothesis import strategies as st
+from oracles import assert_encloses, brute_count
+from stages import searched_count, searched_enclosure
+
+import mcnf
+from mcnf._core.integers import counts
+from mcnf.exact import gamble_on_circuit
+from mcnf.run import Run
+from mcnf.weights import log_of
+
+PAIRS = [(1, 1), (1, 1), (1, 1), (2, 3), (5, 1), (2**64 - 1, 2**64), (3**90, 1)]
+
+
+def by_literal(pairs):
+    return {sign * x: pair[sign > 0] for x, pair in enumerate(pairs, 1) for sign in (1, -1)}
+
+
+@given(monotone_clauses(min_arity=2), st.data(), st.booleans())
+def test_a_search_agrees_with_brute_force(formula, data, may_subtract):
+    clauses, num_vars = formula
+    pairs = data.draw(st.lists(st.sampled_from(PAIRS), min_size=num_vars, max_size=num_vars))
+    expected = brute_count(clauses, num_vars, by_literal(pairs))
+    assert searched_count(mcnf.Formula(clauses, num_vars=num_vars), pairs, may_subtract) == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_search_agrees_with_a_circuit(seed):
+    rng, size = random.Random(seed), 30
+    clauses, _ = mixed(seed, size) if seed % 5 else (regular(size, 4, 20, seed), None)
+    pairs = [rng.choice(PAIRS) if rng.random() < seed % 3 / 2 else (1, 1) for _ in range(size)]
+    formula, run = mcnf.Formula(clauses, num_vars=size), Run()
+    free = math.prod(sum(pairs[x]) for x in np.flatnonzero(formula._monotone.clauses.degrees() == 0))
+    expected = free * math.prod(run.call(counts, gamble_on_circuit(formula._monotone.clauses, run, 1e10), pairs))
+    assert searched_count(formula, pairs, False) == searched_count(formula, pairs, True) == expected
+    chance = Fraction(expected, math.prod(map(sum, pairs)))
+    enclosure = searched_enclosure(mcnf.Formula(clauses, num_vars=size, weights=by_literal(pairs)))
+    for span, value in (enclosure.log_holds, chance), (enclosure.log_fails, 1 - chance):
+        assert span.lo <= log_of(value) <= span.hi < span.lo + 1e-9
+
+
+def test_masks_of_many_words():
+    """All but two of many variables must be 1, and every vertex of a complete graph needs an edge."""
+    assert searched_count(mcnf.Formula(itertools.combinations(range(1, 67), 3))) == 1 + 66 + math.comb(66, 2)
+    covers = sum((-1) ** k * math.comb(13, k) * 2 ** math.comb(13 - k, 2) for k in range(14))
+    assert searched_count(mcnf.edge_covers(nx.complete_graph(13))) == covers
+
+
+def test_the_least_chance_that_a_search_can_meet():
+    """If the hub is 0, it forces as many variables as a search may have."""
+    star = mcnf.Formula([[1, x] for x in range(2, 1025)], weights={1: Fraction(1, 2**3000), -1: 1})
+    span = searched_enclosure(star).log_holds
+    assert span.lo <= -1023 * math.log(2) <= span.hi < span.lo + 1e-9
+
+
+def test_a_dense_graph_is_searched():
+    graph = nx.gnp_random_graph(140, 0.5, seed=1)
+    closed = [sum(1 << y for y in graph[x]) | 1 << x for x in graph]
+
+    @functools.cache
+    def independent(mask):
+        x = mask.bit_length() - 1
+        return independent(mask ^ 1 << x) + independent(mask & ~closed[x]) if mask else 1
+
+    formula, expected = mcnf.independent_sets(graph), independent(2**140 - 1)
+    one, three = (mcnf.count(formula, epsilon=0, work_limit=3e7, threads=n) for n in (1, 3))
+    assert (one.exact, one.work) == (expected, three.work)
+    assert_encloses(mcnf.count(formula, epsilon=1e-6, work_limit=1e8), expected)
+
+
+def test_long_clauses_among_hubs_are_subtracted():
+    graph = nx.les_miserables_graph()
+    formula = mcnf.edge_covers(graph)
+    assert_encloses(mcnf.count(formula, epsilon=1e-10), mcnf.count(formula, epsilon=0, work_limit=3e7).exact)
+
+
+def test_a_hopeless_search_is_given_up_early():
+    formula = regular(120, 3, 6)
+    auto, by_trees = (mcnf.count(formula, epsilon=2.5, method=method) for method in ("auto", "decay"))
+    assert auto.work < 1.2 * by_trees.work
