@@ -10,9 +10,9 @@ import numpy as np
 from mcnf._core.circuit import Circuit
 from mcnf._core.clauses import Clauses, from_csr
 from mcnf._core.evaluate import chances
-from mcnf._core.integers import counts
 from mcnf._core.meter import Stopped
 from mcnf._core.trace import Trace
+from mcnf.arithmetic import Pairs, circuit_counts
 from mcnf.arrays import Chances, ints, offsets
 from mcnf.compiling import Race
 from mcnf.monotone import FAIR, Monotone
@@ -63,14 +63,15 @@ def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -
     if race.is_hopeless:
         raise Stopped("work_limit")
     compiled = race.run()
-    evaluate = Trace.counts if isinstance(compiled, Trace) else counts
-    total = _product(factors + run.call(evaluate, compiled, pairs, budget=budget, held=8 * compiled.size))
+    if isinstance(compiled, Trace):
+        factors += run.call(compiled.counts, pairs, budget=budget, held=8 * compiled.size)
+    else:
+        factors += circuit_counts(compiled, clauses, pairs, run, budget)
+    total = _product(factors)
     return total if monotone.weights is None else as_fraction(total, _product(denominators))
 
 
-def _merge_private(
-    clauses: Clauses, pairs: list[tuple[int, int]] | None
-) -> tuple[Clauses, list[tuple[int, int]] | None]:
+def _merge_private(clauses: Clauses, pairs: Pairs) -> tuple[Clauses, Pairs]:
     """Let two variables stand for all those that only one long clause holds.
 
     Taking them one at a time would add ever longer numbers, in quadratic time.

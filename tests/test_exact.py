@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 from fractions import Fraction
 
 import networkx as nx
@@ -12,7 +13,9 @@ from hypothesis import given
 from oracles import assert_encloses, brute_count
 
 import mcnf
-from mcnf import Formula
+from mcnf import Formula, arithmetic
+from mcnf._core.integers import counts
+from mcnf.exact import gamble_on_circuit
 from mcnf.run import Run
 
 
@@ -130,7 +133,8 @@ def test_trees_take_over_when_memory_runs_out():
     assert_encloses(bounds, exact(clauses))
 
 
-def test_long_numbers_are_shared_among_threads(monkeypatch):
+@pytest.mark.parametrize("least_size", [0, math.inf], ids=["residues", "outright"])
+def test_long_numbers_are_shared_among_threads(least_size, monkeypatch):
     """Equal weights on both literals multiply the count by a power."""
     clauses = [[13 * i + j + 1, 13 * a + b + 1] for (i, j), (a, b) in grid(13)]
     weight, pieces, together = 3**150, [], Run.map
@@ -142,8 +146,23 @@ def test_long_numbers_are_shared_among_threads(monkeypatch):
         return together(run, function, tasks)
 
     monkeypatch.setattr(Run, "map", counted)
+    monkeypatch.setattr(arithmetic, "_LEAST_SIZE", least_size)
     assert mcnf.count(formula, epsilon=0, threads=3).exact == expected
     assert max(pieces) > 8
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_residues_give_the_same_count(seed):
+    """On several components, with counts that need more than one group of moduli."""
+    rng, size = random.Random(seed), 1200 if seed % 2 else 60
+    edges = [(x, rng.randrange(max(x - 9, 0), x)) for x in range(1, size) for _ in range(rng.choice([0, 1, 1, 2]))]
+    clauses, run = mcnf.vertex_covers(edges)._monotone.clauses, Run()
+    lengths = [rng.choice([1, 1, 63, 64, 65, 300]) for _ in range(clauses.num_vars)]
+    pairs = None if seed % 2 else [(2**n - 1, rng.getrandbits(n) + 1) for n in lengths]
+    bits = sum(math.log2(sum(pair)) for pair in pairs) if pairs else clauses.num_vars
+    circuit = gamble_on_circuit(clauses, run, math.inf)
+    expected = math.prod(run.call(counts, circuit, pairs))
+    assert arithmetic.count_by_residues(circuit, clauses, pairs, bits, run, math.inf) == expected > 2**512
 
 
 def test_a_narrow_formula_with_hubs_gets_a_circuit_at_any_epsilon():

@@ -1,6 +1,5 @@
 # Whole numbers of any size, as arrays of words with the least significant first.
 
-from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from mcnf._core.meter cimport Meter, charge
@@ -10,7 +9,12 @@ cdef extern from "intrinsics.h" nogil:
     ctypedef struct Column "mcnf_column":
         word low  # and more
     void accumulate "mcnf_accumulate"(Column* sum, word a, word b)
+    Column no_column "mcnf_column"()
     word shift_out "mcnf_shift_out"(Column* sum)
+
+ctypedef struct NumberList:
+    vector[word] words
+    vector[size_t] ends  # number i is words[ends[i]:ends[i + 1]]
 
 ctypedef struct Product:
     vector[word] words
@@ -27,6 +31,24 @@ cdef inline int append_number(vector[word]& words, number, size_t size) except -
     return 0
 
 
+cdef inline int list_weights(NumberList* numbers, pairs) except -1:
+    """By literal, from a pair for each variable. None gives an empty list."""
+    numbers.ends.push_back(0)
+    for pair in pairs or ():
+        for weight in pair:
+            append_number(numbers.words, weight, length((weight | 1).bit_length()))
+            numbers.ends.push_back(numbers.words.size())
+    return 0
+
+
+cdef inline const word* number_at(const NumberList* numbers, size_t i) noexcept nogil:
+    return numbers.words.data() + numbers.ends[i]
+
+
+cdef inline size_t size_at(const NumberList* numbers, size_t i) noexcept nogil:
+    return numbers.ends[i + 1] - numbers.ends[i]
+
+
 cdef inline object as_number(const word* words, size_t size):
     return int.from_bytes((<const char*>words)[:8 * size], "little")
 
@@ -35,9 +57,8 @@ cdef inline int add_product(
     word* total, const word* a, Py_ssize_t a_size, const word* b, Py_ssize_t b_size, Meter meter
 ) except -1 nogil:
     """total += a * b, column by column. The caller leaves room, so a carry never runs off the end."""
-    cdef Column sum
+    cdef Column sum = no_column()
     cdef Py_ssize_t i, k = 0, shorter = min(a_size, b_size)
-    memset(&sum, 0, sizeof(Column))
     if shorter == 1:
         if a_size == 1:
             a, a_size, b = b, b_size, a

@@ -3,16 +3,14 @@
 cimport cython
 from libc.math cimport ldexp
 
-from mcnf._core.digits cimport Product, add_product, append_number, as_number, length, multiply, take_away, trim
+from mcnf._core.digits cimport (
+    NumberList, Product, add_product, as_number, list_weights, multiply, number_at, size_at, take_away, trim,
+)
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport word
 from mcnf._core.wide cimport Chance, both, certain, mixed, widen
 
 import numpy as np
-
-ctypedef struct Numbers:
-    vector[word] words
-    vector[size_t] ends  # number i is words[ends[i]:ends[i + 1]]
 
 
 cdef inline Chance conjunction(const Factor* factor, const Factor* end, const Chance* values) noexcept nogil:
@@ -28,16 +26,8 @@ cdef inline Chance conjunction(const Factor* factor, const Factor* end, const Ch
     return chance
 
 
-cdef inline const word* number_at(const Numbers* numbers, size_t i) noexcept nogil:
-    return numbers.words.data() + numbers.ends[i]
-
-
-cdef inline size_t size_at(const Numbers* numbers, size_t i) noexcept nogil:
-    return numbers.ends[i + 1] - numbers.ends[i]
-
-
 cdef int multiply_out(
-    Product* product, const Factor* factor, const Factor* end, const Numbers* values, Meter meter
+    Product* product, const Factor* factor, const Factor* end, const NumberList* values, Meter meter
 ) except -1 nogil:
     cdef word models
     product.words.assign(1, 1)
@@ -52,7 +42,8 @@ cdef int multiply_out(
 
 
 cdef int append_value(
-    Numbers* values, const Fork* fork, const Factor* factors, const Numbers* weights, Product* product, Meter meter
+    NumberList* values, const Fork* fork, const Factor* factors, const NumberList* weights, Product* product,
+    Meter meter,
 ) except -1 nogil:
     """`weights` are by literal, or empty if all are 1."""
     cdef size_t literal, begin = values.ends.back()
@@ -105,15 +96,11 @@ cdef class Trace:
 
     def counts(self, weights, Meter meter):
         """One item: the weighted count. `weights` is None, or a pair of integers for each variable."""
-        cdef Numbers values, by_literal
+        cdef NumberList values, by_literal
         cdef Product product
         cdef size_t i
         values.ends.push_back(0)
-        by_literal.ends.push_back(0)
-        for pair in weights or ():
-            for weight in pair:
-                append_number(by_literal.words, weight, length((weight | 1).bit_length()))
-                by_literal.ends.push_back(by_literal.words.size())
+        list_weights(&by_literal, weights)
         with nogil:
             for i in range(self.forks.size()):
                 append_value(&values, &self.forks[i], self.factors.data(), &by_literal, &product, meter)
