@@ -17,7 +17,7 @@ from mcnf._core.meter import Meter, Stopped
 from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
 from mcnf._core.search import MAX_VARIABLES, Searcher
 from mcnf._core.trace import Trace
-from mcnf.arrays import Bools, Ints
+from mcnf.arrays import Bools, Chances, Ints
 from mcnf.run import Run
 
 TICKS_A_STATE = 40
@@ -102,20 +102,20 @@ class _Rival:
 class Race:
     """The rivals advance in legs of ticks, so the winner never depends on the threads."""
 
-    def __init__(self, clauses: Clauses, run: Run, budget: float) -> None:
+    def __init__(
+        self, clauses: Clauses, run: Run, budget: float, *, fair: Bools | None = None, priors: Chances | None = None
+    ) -> None:
+        """The options are those of a `Searcher`."""
         self._clauses, self._run, self._budget = clauses, run, budget
         self._orders, self._states = _promising_orders(clauses, run, budget)
-        self._search: Callable[[Meter], Searcher] | None = None
-        self._is_dense, self._search_pace = False, 0.0
-
-    def admit_search(self, fair: Bools, *, may_subtract: bool) -> None:
-        """If the formula is small enough."""
-        clauses, size = self._clauses, len(self._orders[0])
-        if size <= MAX_VARIABLES and clauses.num_clauses <= _MAX_SEARCHED_CLAUSES:
-            self._search = partial(Searcher, clauses, fair.view(np.uint8), may_subtract)
-            self._is_dense = self._states > 2 ** (_BITS_A_WIDTH * _DENSE * size)
-            is_among_hubs = self._states > 0 and _has_long_clauses(clauses)
-            self._search_pace = 1 if self._is_dense else _AMONG_HUBS if is_among_hubs else _OUTSIDER
+        self._search = partial(Searcher, clauses, fair=fair, priors=priors)
+        size = len(self._orders[0])
+        is_small = size <= MAX_VARIABLES and clauses.num_clauses <= _MAX_SEARCHED_CLAUSES
+        self._is_dense = is_small and self._states > 2 ** (_BITS_A_WIDTH * _DENSE * size)
+        if not (is_small and self._states):
+            self._search_pace = 0.0
+        else:
+            self._search_pace = 1 if self._is_dense else _AMONG_HUBS if _has_long_clauses(clauses) else _OUTSIDER
 
     @property
     def is_hopeless(self) -> bool:
@@ -143,7 +143,7 @@ class Race:
             meter.memory = _USABLE_MEMORY * run.memory_limit * share
             return _Rival(set_up, stake, share, meter)
 
-        search = self._search and enter(self._search, search_stake, self._search_pace / total)
+        search = enter(self._search, search_stake, self._search_pace / total) if self._search_pace else None
         orders = [enter(partial(Compiler, self._clauses, order), order_stake, 1 / total) for order in self._orders]
         rivals = [*orders, search] if search else orders
         try:

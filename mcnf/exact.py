@@ -1,21 +1,21 @@
-"""Exact counting, in whole numbers or in floating point."""
+"""Exact answers from a circuit or a trace. Each function raises `Stopped` at a limit, or if a gamble is lost."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 import numpy as np
 
-from mcnf._core.circuit import Circuit
 from mcnf._core.clauses import Clauses, from_csr
-from mcnf._core.evaluate import chances
+from mcnf._core.evaluate import CircuitUrn, chances, posteriors
 from mcnf._core.meter import Stopped
-from mcnf._core.trace import Trace
+from mcnf._core.trace import Trace, TraceUrn
+from mcnf._core.urn import Urn
 from mcnf.arithmetic import Pairs, circuit_counts
-from mcnf.arrays import Chances, ints, offsets
+from mcnf.arrays import Chances, Floats, ints, offsets
 from mcnf.compiling import Race
-from mcnf.monotone import FAIR, Monotone
+from mcnf.monotone import Monotone
 from mcnf.run import Run
 from mcnf.weights import as_fraction, whole_weights
 
@@ -24,27 +24,31 @@ _BITS_SQUARED_A_TICK = 1000  # in reducing a fraction
 _MANY_PRIVATE = 256
 
 
-def gamble_on_circuit(clauses: Clauses, run: Run, budget: float) -> Circuit:
-    """Raises `Stopped` if it is lost."""
-    circuit = Race(clauses, run, budget).gamble()
-    assert isinstance(circuit, Circuit)
-    return circuit
-
-
 def exact_chances(
     clauses: Clauses, priors: Chances, run: Run, budget: float, *, is_gamble: bool = False
 ) -> Chances:
     """The chances that independent parts of the formula hold."""
-    race = Race(clauses, run, budget)
-    race.admit_search(np.all(priors == FAIR, axis=1), may_subtract=False)
+    race = Race(clauses, run, budget, priors=priors)
     compiled = race.gamble() if is_gamble else race.run()
-    return run.call(
-        Trace.chances if isinstance(compiled, Trace) else chances, compiled, priors, held=8 * compiled.size
-    )
+    kernel = Trace.chances if isinstance(compiled, Trace) else chances
+    return run.call(kernel, compiled, priors, held=8 * compiled.size)
+
+
+def gamble_on_posteriors(clauses: Clauses, priors: Chances, run: Run, budget: float) -> tuple[Chances, int]:
+    """The priors, given that the formula holds, and a bound on the terms that were summed for any of them."""
+    compiled = Race(clauses, run, budget).gamble()
+    kernel = Trace.posteriors if isinstance(compiled, Trace) else posteriors
+    return run.call(kernel, compiled, priors, held=8 * compiled.size), compiled.size
+
+
+def gamble_on_urn(clauses: Clauses, priors: Chances, heights: Floats, run: Run, budget: float) -> Urn:
+    compiled = Race(clauses, run, budget).gamble()
+    kernel: Callable[..., Urn] = TraceUrn if isinstance(compiled, Trace) else CircuitUrn
+    return run.call(kernel, compiled, priors, heights, held=8 * compiled.size)
 
 
 def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -> int | Fraction:
-    """The weighted count, given the simplified clauses. Raises `Stopped` at a limit."""
+    """The weighted count, given the simplified clauses."""
     pairs, denominators = (None, []) if monotone.weights is None else whole_weights(monotone.oriented_weights())
     if sum(denominator.bit_length() - 1 for denominator in denominators) ** 2 > _BITS_SQUARED_A_TICK * budget:
         raise Stopped("work_limit")
@@ -58,8 +62,7 @@ def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -
     if len(used) > _MANY_PRIVATE:
         clauses, pairs = _merge_private(clauses, pairs)
     fair = np.ones(clauses.num_vars, bool) if pairs is None else np.array([pair == (1, 1) for pair in pairs], bool)
-    race = Race(clauses, run, budget)
-    race.admit_search(fair, may_subtract=True)
+    race = Race(clauses, run, budget, fair=fair)
     if race.is_hopeless:
         raise Stopped("work_limit")
     compiled = race.run()

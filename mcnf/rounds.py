@@ -9,7 +9,6 @@ from mcnf._core.clauses import Clauses
 from mcnf._core.cliques import gather_cliques
 from mcnf._core.connectivity import components
 from mcnf._core.crown import Column
-from mcnf._core.evaluate import posteriors
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import as_floats
@@ -17,7 +16,7 @@ from mcnf._core.simplify import simplify
 from mcnf.arrays import AnyArray, Chances, Floats, Ints, ints
 from mcnf.canopy import Canopy, best_crown, stems_in_reach
 from mcnf.enclosure import STEP_ERROR, Span
-from mcnf.exact import CHEAP, gamble_on_circuit
+from mcnf.exact import CHEAP, gamble_on_posteriors
 from mcnf.monotone import Monotone
 from mcnf.progress import reporter
 from mcnf.run import JUST_SHORT, Run
@@ -165,10 +164,9 @@ class Search:
         needed = np.isin(component, component[self._positions[rows]])
         clauses, budget = clauses.without(ints(np.flatnonzero(~needed))), min(budget, run.work_left / 4)
         with run.attempt():
-            circuit = gamble_on_circuit(clauses, run, budget)
-            chances = run.call(posteriors, circuit, self._chances, held=8 * circuit.size)
+            chances, terms = gamble_on_posteriors(clauses, self._chances, run, budget)
             # Each level of the circuit divides by a value that has the error of all the levels below it.
-            self._settle(rows, chances, (1 + circuit.size + float(len(clauses.used())) ** 2) * STEP_ERROR)
+            self._settle(rows, chances, (1 + terms + float(len(clauses.used())) ** 2) * STEP_ERROR)
 
 
 def _open_within_limits(canopy: Canopy, budget: float, expected: float, run: Run) -> float:

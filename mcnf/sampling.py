@@ -9,14 +9,14 @@ import numpy as np
 
 from mcnf._core import simd
 from mcnf._core.clauses import Clauses
-from mcnf._core.evaluate import Urn
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
 from mcnf._core.simplify import simplify
+from mcnf._core.urn import Urn
 from mcnf.arrays import Bools, Chances, Floats
 from mcnf.errors import FormulaError, SamplingError
-from mcnf.exact import CHEAP, gamble_on_circuit
+from mcnf.exact import CHEAP, gamble_on_urn
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer
 from mcnf.progress import reporter
@@ -104,7 +104,6 @@ def _urn_unless_chains_are_quicker(
             if stop.args[0] != "work_limit":
                 raise
         with run.attempt():
-            circuit = gamble_on_circuit(clauses, run, min(_COUPLING * budget, _SHARE * run.work_left))
-            return run.call(Urn, circuit, priors, height, held=8 * circuit.size)
+            return gamble_on_urn(clauses, priors, height, run, min(_COUPLING * budget, _SHARE * run.work_left))
         budget *= _GROWTH
     return None

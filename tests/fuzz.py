@@ -48,7 +48,7 @@ def count_anything(choice, data):
         assert loss.lo - 1e-9 <= -truth <= loss.hi + 1e-9
         with suppress(Stopped):  # weights beyond its range
             assert all(each.lo - 1e-9 <= -truth <= each.hi + 1e-9 for each in bethe_losses(formula, [1e-3, 1e-12]))
-        assert choice % 2 or searched_count(formula, may_subtract=choice % 4 == 0) == exact
+        assert choice % 2 or searched_count(formula, is_plain=choice % 4 == 0) == exact
         if choice % 2 == 0 and len(set().union(*clauses)) <= 16:
             holds = tabled_enclosure(formula).log_holds
             assert holds.lo - 1e-9 <= truth <= holds.hi + 1e-9

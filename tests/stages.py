@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 import mcnf
+from mcnf._core.circuit import Compiler
 from mcnf._core.cliques import gather_cliques
 from mcnf._core.crown import Column
 from mcnf._core.fields import Fields
+from mcnf._core.frontier import advancing_front
 from mcnf._core.meter import Meter
 from mcnf._core.search import Searcher
 from mcnf._core.simplify import simplify
@@ -16,7 +18,6 @@ from mcnf.arrays import ints
 from mcnf.bethe import Copses
 from mcnf.canopy import Canopy
 from mcnf.enclosure import Settled, Span
-from mcnf.monotone import FAIR
 from mcnf.plans import Core, Peeling
 from mcnf.run import Run
 from mcnf.workshop import Grower
@@ -67,17 +68,23 @@ def tabled_enclosure(formula, order=None, boughs=0, threads=None):
     return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))
 
 
-def searched_count(formula, pairs=None, may_subtract=True):
+def circuit_of(clauses):
+    return Compiler(clauses, advancing_front(clauses, Meter()), Meter()).advance(math.inf)
+
+
+def trace_of(formula, **options):
+    return Searcher(formula._monotone.clauses, Meter(), **options).advance(math.inf)
+
+
+def searched_count(formula, pairs=None, is_plain=False):
     """For a formula without unit clauses. `pairs` are whole weights (false, true)."""
-    clauses = formula._monotone.clauses
-    weights = pairs or [(1, 1)] * clauses.num_vars
-    fair = np.array([pair == (1, 1) for pair in weights], np.uint8)
-    (count,) = Searcher(clauses, fair, may_subtract, Meter()).advance(math.inf).counts(pairs, Meter())
-    return count * math.prod(sum(weights[x]) for x in np.flatnonzero(clauses.degrees() == 0))
+    weights = pairs or [(1, 1)] * formula.num_vars
+    trace = trace_of(formula, fair=None if is_plain else [pair == (1, 1) for pair in weights])
+    free = np.flatnonzero(formula._monotone.clauses.degrees() == 0)
+    return math.prod(trace.counts(pairs, Meter())) * math.prod(sum(weights[x]) for x in free)
 
 
 def searched_enclosure(formula):
-    priors, clauses = formula._monotone.priors(), formula._monotone.clauses
-    fair = np.all(priors.chances == FAIR, axis=1).view(np.uint8)
-    chance = Searcher(clauses, fair, False, Meter()).advance(math.inf).chances(priors.chances, Meter())
-    return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))
+    priors = formula._monotone.priors()
+    chance = trace_of(formula, priors=priors.chances).chances(priors.chances, Meter())
+    return Settled.of(priors.fixed, chance, steps=formula.num_vars).enclose(Span(0, 0))

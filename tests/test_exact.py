@@ -11,11 +11,11 @@ import pytest
 from generators import grid, lineage, mixed, regular, unate_formulas
 from hypothesis import given
 from oracles import assert_encloses, brute_count
+from stages import circuit_of
 
 import mcnf
 from mcnf import Formula, arithmetic
 from mcnf._core.integers import counts
-from mcnf.exact import gamble_on_circuit
 from mcnf.run import Run
 
 
@@ -160,7 +160,7 @@ def test_residues_give_the_same_count(seed):
     lengths = [rng.choice([1, 1, 63, 64, 65, 300]) for _ in range(clauses.num_vars)]
     pairs = None if seed % 2 else [(2**n - 1, rng.getrandbits(n) + 1) for n in lengths]
     bits = sum(math.log2(sum(pair)) for pair in pairs) if pairs else clauses.num_vars
-    circuit = gamble_on_circuit(clauses, run, math.inf)
+    circuit = circuit_of(clauses)
     expected = math.prod(run.call(counts, circuit, pairs))
     assert arithmetic.count_by_residues(circuit, clauses, pairs, bits, run, math.inf) == expected > 2**512
 

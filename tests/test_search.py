@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 import random
+from collections import Counter
 from fractions import Fraction
 
 import networkx as nx
@@ -12,28 +13,35 @@ import pytest
 from generators import mixed, monotone_clauses, regular
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import assert_encloses, brute_count
-from stages import searched_count, searched_enclosure
+from oracles import assert_encloses, brute_count, weighted_models
+from scipy.stats import chisquare
+from stages import circuit_of, searched_count, searched_enclosure, trace_of
 
 import mcnf
 from mcnf._core.integers import counts
-from mcnf.exact import gamble_on_circuit
-from mcnf.run import Run
+from mcnf._core.meter import Meter
+from mcnf._core.priors import as_floats, heights
+from mcnf._core.trace import TraceUrn
 from mcnf.weights import log_of
 
-PAIRS = [(1, 1), (1, 1), (1, 1), (2, 3), (5, 1), (2**64 - 1, 2**64), (3**90, 1)]
+PAIRS = [(1, 1), (1, 1), (1, 1), (2, 3), (5, 1), (1, 2**63), (2**64 - 1, 2**64), (3**90, 1)]
 
 
 def by_literal(pairs):
     return {sign * x: pair[sign > 0] for x, pair in enumerate(pairs, 1) for sign in (1, -1)}
 
 
+def assert_holds(enclosure, chance):
+    for span, value in (enclosure.log_holds, chance), (enclosure.log_fails, 1 - chance):
+        assert span.lo <= log_of(value) <= span.hi < span.lo + 1e-9
+
+
 @given(monotone_clauses(min_arity=2), st.data(), st.booleans())
-def test_a_search_agrees_with_brute_force(formula, data, may_subtract):
+def test_a_search_agrees_with_brute_force(formula, data, is_plain):
     clauses, num_vars = formula
     pairs = data.draw(st.lists(st.sampled_from(PAIRS), min_size=num_vars, max_size=num_vars))
     expected = brute_count(clauses, num_vars, by_literal(pairs))
-    assert searched_count(mcnf.Formula(clauses, num_vars=num_vars), pairs, may_subtract) == expected
+    assert searched_count(mcnf.Formula(clauses, num_vars=num_vars), pairs, is_plain) == expected
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -41,14 +49,44 @@ def test_a_search_agrees_with_a_circuit(seed):
     rng, size = random.Random(seed), 30
     clauses, _ = mixed(seed, size) if seed % 5 else (regular(size, 4, 20, seed), None)
     pairs = [rng.choice(PAIRS) if rng.random() < seed % 3 / 2 else (1, 1) for _ in range(size)]
-    formula, run = mcnf.Formula(clauses, num_vars=size), Run()
+    formula = mcnf.Formula(clauses, num_vars=size)
     free = math.prod(sum(pairs[x]) for x in np.flatnonzero(formula._monotone.clauses.degrees() == 0))
-    expected = free * math.prod(run.call(counts, gamble_on_circuit(formula._monotone.clauses, run, 1e10), pairs))
+    expected = free * math.prod(counts(circuit_of(formula._monotone.clauses), pairs, Meter()))
     assert searched_count(formula, pairs, False) == searched_count(formula, pairs, True) == expected
-    chance = Fraction(expected, math.prod(map(sum, pairs)))
     enclosure = searched_enclosure(mcnf.Formula(clauses, num_vars=size, weights=by_literal(pairs)))
-    for span, value in (enclosure.log_holds, chance), (enclosure.log_fails, 1 - chance):
-        assert span.lo <= log_of(value) <= span.hi < span.lo + 1e-9
+    assert_holds(enclosure, Fraction(expected, math.prod(map(sum, pairs))))
+
+
+@given(monotone_clauses(min_arity=2), st.data())
+def test_chances_and_marginals_agree_with_brute_force(formula, data):
+    clauses, num_vars = formula
+    weights = by_literal(data.draw(st.lists(st.sampled_from(PAIRS), min_size=num_vars, max_size=num_vars)))
+    formula, models = (
+        mcnf.Formula(clauses, num_vars=num_vars, weights=weights),
+        weighted_models(clauses, num_vars, weights),
+    )
+    total = sum(models.values())
+    assert_holds(searched_enclosure(formula), total / brute_count([], num_vars, weights))
+    found = as_floats(trace_of(formula).posteriors(formula._monotone.priors().chances, Meter()))
+    for x, side in itertools.product(range(num_vars), range(2)):
+        expected = sum(weight for model, weight in models.items() if model[x] != side) / total
+        assert found[x, side] == pytest.approx(float(expected), rel=1e-13, abs=1e-300)
+
+
+def test_models_are_drawn_as_often_as_they_weigh():
+    clauses, weights = (
+        [[1, 2], [1, 3, 4], [2, 3, 5], [4, 5], [6, 7]],
+        by_literal([(2, 3), (1, 1), (3, 1), (1, 2)] * 2),
+    )
+    formula, models = mcnf.Formula(clauses, num_vars=8, weights=weights), weighted_models(clauses, 8, weights)
+    priors, rows = formula._monotone.priors().chances, np.empty((100_000, 8), np.uint8)
+    TraceUrn(trace_of(formula), priors, heights(priors), Meter()).draw(1, 0, rows, Meter())
+    seen, total = Counter(map(tuple, rows.astype(bool).tolist())), sum(models.values())
+    assert seen.keys() == models.keys()
+    assert (
+        chisquare([seen[model] for model in models], [float(len(rows) * w / total) for w in models.values()]).pvalue
+        > 1e-3
+    )
 
 
 def test_masks_of_many_words():
@@ -78,6 +116,8 @@ def test_a_dense_graph_is_searched():
     one, three = (mcnf.count(formula, epsilon=0, work_limit=3e7, threads=n) for n in (1, 3))
     assert (one.exact, one.work) == (expected, three.work)
     assert_encloses(mcnf.count(formula, epsilon=1e-6, work_limit=1e8), expected)
+    chances = mcnf.marginals(formula, [0], tolerance=1e-9, work_limit=1e9)
+    assert chances.lower[0] <= independent((2**140 - 1) & ~closed[0]) / expected <= chances.upper[0]
 
 
 def test_long_clauses_among_hubs_are_subtracted():

@@ -1,10 +1,10 @@
 from mcnf._core.circuit import Circuit
 from mcnf._core.meter import Meter
-from mcnf.arrays import AnyArray, Chances, Floats
+from mcnf._core.urn import Urn
+from mcnf.arrays import Chances, Floats
 
 def chances(circuit: Circuit, priors: Chances, meter: Meter) -> Chances: ...
 def posteriors(circuit: Circuit, priors: Chances, meter: Meter) -> Chances: ...
 
-class Urn:
+class CircuitUrn(Urn):
     def __init__(self, circuit: Circuit, priors: Chances, heights: Floats, meter: Meter) -> None: ...
-    def draw(self, seed: int, stream: int, rows: AnyArray, meter: Meter) -> None: ...

@@ -1,7 +1,12 @@
 from mcnf._core.meter import Meter
-from mcnf.arrays import Chances
+from mcnf._core.urn import Urn
+from mcnf.arrays import Chances, Floats
 
 class Trace:
     size: int
     def chances(self, priors: Chances, meter: Meter) -> Chances: ...
     def counts(self, weights: list[tuple[int, int]] | None, meter: Meter) -> list[int]: ...
+    def posteriors(self, priors: Chances, meter: Meter) -> Chances: ...
+
+class TraceUrn(Urn):
+    def __init__(self, trace: Trace, priors: Chances, heights: Floats, meter: Meter) -> None: ...

@@ -1,13 +1,13 @@
 """Evaluates a circuit in floating point: the chance that the formula holds, marginals, and random models."""
 
 cimport cython
-from libc.math cimport expm1
 from libcpp.random cimport mt19937_64
 from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, half_word, stream_seed, word
+from mcnf._core.types cimport byte, half_word
+from mcnf._core.urn cimport Urn, is_one
 from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, mixed, narrow, opposite, over, plus, times
 
 import numpy as np
@@ -120,33 +120,21 @@ def posteriors(Circuit circuit, const double[:, ::1] priors, Meter meter):
     return result
 
 
-cdef inline bint is_one(mt19937_64* dice, double chance_of_zero) noexcept nogil:
-    return (dice[0]() >> 11) * 2.0**-53 >= chance_of_zero
-
-
 @cython.final
-cdef class Urn:
-    """Draws models from the top of a circuit down. Threads may share one object.
-
-    A variable that is not in the circuit is 1 with the chance exp(-height).
-    """
-
+cdef class CircuitUrn(Urn):
     cdef Circuit circuit
     cdef vector[vector[double]] zero_by_state  # by decision: the chance that its variable is 0
-    cdef vector[double] zero_by_prior          # by variable; -1 if it is in the circuit
 
-    def __init__(self, Circuit circuit, const double[:, ::1] priors, const double[::1] heights, Meter meter):
+    def __init__(self, Circuit circuit, const double[:, ::1] priors, heights, Meter meter):
         cdef vector[vector[Chance]] values
         cdef vector[Chance*] below
         cdef vector[int] roots
         cdef const Decision* decision
         cdef Wide prior, zero
         cdef size_t s, v
-        cdef Py_ssize_t x
+        super().__init__(heights)
         self.circuit = circuit
         with nogil:
-            for x in range(heights.shape[0]):
-                self.zero_by_prior.push_back(-expm1(-heights[x]))
             ascend(circuit, priors, meter, values, roots, True)
             self.zero_by_state.resize(values.size())
             for v in range(values.size()):
@@ -162,26 +150,19 @@ cdef class Urn:
                 below.resize(below.size() - decision.children)
                 below.push_back(values[v].data())
 
-    def draw(self, word seed, word stream, byte[:, ::1] rows, Meter meter):
-        """Fill each row with a model."""
-        cdef mt19937_64 dice = mt19937_64(stream_seed(seed, stream))
-        cdef vector[half_word] states  # a stack, for the decisions whose parents are made
+    cdef int draw_core(self, mt19937_64* dice, byte* row, vector[int]& states) except -1 nogil:
+        """From the top down. The states are those of the decisions whose parents are made."""
         cdef const Decision* decision
-        cdef Py_ssize_t row, v, x
+        cdef Py_ssize_t v
         cdef size_t state
         cdef bint value
         cdef int j
-        with nogil:
-            for row in range(rows.shape[0]):
-                charge(meter, 8 * rows.shape[1])
-                for x in range(rows.shape[1]):
-                    if self.zero_by_prior[x] >= 0:
-                        rows[row, x] = is_one(&dice, self.zero_by_prior[x])
-                for v in reversed(range(<Py_ssize_t>self.zero_by_state.size())):
-                    decision, state = &self.circuit.decisions[v], 0
-                    if not states.empty():
-                        state = states.back()
-                        states.pop_back()
-                    rows[row, decision.variable] = value = is_one(&dice, self.zero_by_state[v][state])
-                    for j in range(decision.children):
-                        states.push_back(decision.moves[2 * (j * decision.states + state) + value])
+        for v in reversed(range(<Py_ssize_t>self.zero_by_state.size())):
+            decision, state = &self.circuit.decisions[v], 0
+            if not states.empty():
+                state = states.back()
+                states.pop_back()
+            row[decision.variable] = value = is_one(dice, self.zero_by_state[v][state])
+            for j in range(decision.children):
+                states.push_back(decision.moves[2 * (j * decision.states + state) + value])
+        return 0

@@ -11,7 +11,7 @@ from mcnf._core.masks cimport (
     unite,
 )
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.truth cimport TruthTable, begin_table, count_models, forbid
+from mcnf._core.truth cimport TruthTable, begin_table, end_table, forbid
 from mcnf._core.types cimport popcount, word
 
 # The variables that are in clauses, and the long clauses, are each numbered from 0.
@@ -179,8 +179,8 @@ cdef inline Choice busiest(Incidence* formula, const word* part, const word* pai
     return Choice(<int>best, best >> 32)
 
 
-cdef inline int tabulate(Incidence* formula, const word* part, int size, TruthTable* table) noexcept nogil:
-    """The number of models of a few variables."""
+cdef inline void tabulate(Incidence* formula, const word* part, int size, TruthTable* table) noexcept nogil:
+    """Fill in the truth table of a few variables, in their order."""
     cdef Py_ssize_t words = formula.variable_words
     cdef int* bit_of = formula.bit_of.data()
     cdef word* earlier = formula.scratch.data()
@@ -200,4 +200,4 @@ cdef inline int tabulate(Incidence* formula, const word* part, int size, TruthTa
         while step(&member):
             bits |= bit_of[member.at]
         forbid(table, bits)
-    return count_models(table)
+    end_table(table)

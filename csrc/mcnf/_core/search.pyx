@@ -15,9 +15,12 @@ from mcnf._core.meter cimport Meter, charge
 from mcnf._core.remnant cimport (
     Choice, Incidence, busiest, key_words, load, longest, members_of, set_to_one, set_to_zero, split_off, tabulate,
 )
-from mcnf._core.trace cimport DIFFERENCE, Factor, Fork, Trace, tally
-from mcnf._core.truth cimport MAX_TABULATED, TruthTable, prepare
-from mcnf._core.types cimport byte, word
+from mcnf._core.trace cimport DIFFERENCE, WEIGHED, Factor, Fork, Trace, tally
+from mcnf._core.truth cimport (
+    BYTE_VARIABLES, MAX_COUNTED, MAX_WEIGHED, Pair, TruthTable, count_models, prepare, weigh_models,
+)
+from mcnf._core.types cimport word
+from mcnf._core.wide cimport Chance, narrow
 
 cpdef enum:
     MAX_VARIABLES = 1024  # 2**-1024 is still a double
@@ -32,7 +35,8 @@ cdef enum Kind:
     FREE
     KINDS
 
-cdef double ZERO_SHARE = 0.3  # of the effort at a fork
+cdef double ZERO_SHARE = 0.3           # of the effort at a fork
+cdef double LEAST_MODERATE = 2.0**-64  # a product of MAX_WEIGHED such chances cannot underflow
 
 # A component that is being counted. The first frame is for the whole formula, and has only a `rest`.
 ctypedef struct Frame:
@@ -44,40 +48,61 @@ ctypedef struct Frame:
 
 @cython.final
 cdef class Searcher:
-    """No clause may be a unit. Variables that are `fair` are counted in bulk, and must not get weights later.
+    """No clause may be a unit. Each option makes the search much quicker, and ties its trace to one use.
 
-    A trace that `may_subtract` is only for whole numbers.
+    Variables that are `fair` must have the weights 1 and 1; the trace then gives only `counts`. With `priors`, it
+    gives only their `chances`. Without either it gives marginals and models too.
     """
 
     cdef Meter meter
     cdef bint may_subtract
     cdef Incidence formula
     cdef Trace trace
-    cdef Memo memo               # components, in the order of their forks
+    cdef Memo memo               # of the components that have had a frame
+    cdef vector[Factor] known_forks
     cdef vector[Frame] frames
     cdef vector[word] stack      # for each frame, its `part` and its `rest`
     cdef vector[Factor] pending  # of the frames' forks
-    cdef vector[word] fair, forced
+    cdef vector[word] fair       # a mask, as are the next two
+    cdef vector[word] moderate   # the variables whose priors a truth table can weigh
+    cdef vector[word] forced
+    cdef vector[Pair] priors
     cdef TruthTable table
 
-    def __init__(self, Clauses clauses, const byte[::1] fair, bint may_subtract, Meter meter):
+    def __init__(self, Clauses clauses, Meter meter, *, fair=None, priors=None):
         cdef int i
-        self.meter, self.may_subtract, self.trace = meter, may_subtract, Trace()
+        self.meter, self.may_subtract, self.trace = meter, fair is not None, Trace()
         with nogil:
             load(&self.formula, clauses, meter)
             prepare(&self.table)
             self.memo.words = key_words(&self.formula)
             self.fair.resize(self.formula.variable_words)
-            self.forced.resize(self.formula.variable_words)
+            self.moderate = self.forced = self.fair
             self.frames.resize(1)
             self.make_room()
             for i in range(self.formula.num_long):
                 set_bit(self.rest(0) + self.formula.variable_words, i)
             for i in range(<int>self.formula.names.size()):
                 set_bit(self.rest(0), i)
-                if fair[self.formula.names[i]]:
-                    set_bit(self.fair.data(), i)
                 self.record_kinds(self.formula.names[i])
+        for i in range(<int>self.formula.names.size()):
+            if fair is not None and fair[self.formula.names[i]]:
+                set_bit(self.fair.data(), i)
+        if priors is not None:
+            self.take_priors(priors)
+
+    cdef take_priors(self, const double[:, ::1] priors):
+        cdef const Chance* chance
+        cdef Pair prior
+        cdef int x
+        for x in range(<int>self.formula.names.size()):
+            chance = <const Chance*>&priors[self.formula.names[x], 0]
+            prior = Pair(narrow(chance.yes), narrow(chance.no))
+            self.priors.push_back(prior)
+            if prior.yes == prior.no == 0.5:
+                set_bit(self.fair.data(), x)
+            if min(prior.yes, prior.no) >= LEAST_MODERATE:
+                set_bit(self.moderate.data(), x)
 
     @property
     def outlook(self):
@@ -120,15 +145,16 @@ cdef class Searcher:
 
     cdef inline int proceed(self, size_t level) except -1 nogil:
         cdef Frame* frame = &self.frames[level]
-        cdef int size = split_off(&self.formula, self.rest(level), self.part(level + 1))
+        cdef int variable, size = split_off(&self.formula, self.rest(level), self.part(level + 1))
         if size:
             return self.take_up(level + 1, size)
         if level and frame.value == 0:
             return self.assign(level, 1)
         if level:
             remember(&self.memo, self.part(level), self.meter)
-            self.record(DIFFERENCE if frame.is_difference else self.formula.names[frame.subject], frame.begins)
-            self.pending.push_back(self.trace.forks.size() - 1)
+            variable = DIFFERENCE if frame.is_difference else self.formula.names[frame.subject]
+            self.known_forks.push_back(self.record(variable, frame.begins))
+            self.pending.push_back(self.known_forks.back())
         else:
             self.trace.roots.swap(self.pending)
         self.frames.pop_back()
@@ -142,15 +168,31 @@ cdef class Searcher:
         charge(self.meter, 8 + size * (4 + key_words(&self.formula) // 2) + 4 * clauses)
         if size == 1:
             return self.add_singles(part, FREE)
-        if size <= MAX_TABULATED and overlap(part, self.fair.data(), words) == size:
+        if size <= MAX_COUNTED and overlap(part, self.fair.data(), words) == size:
             self.meter.spent += 4 * size + (1 << size) // 128
-            self.pending.push_back(tally(tabulate(&self.formula, part, size, &self.table), size))
+            tabulate(&self.formula, part, size, &self.table)
+            self.pending.push_back(tally(count_models(&self.table), size))
             return 0
+        if size <= MAX_WEIGHED and overlap(part, self.moderate.data(), words) == size:
+            return self.weigh(part, size)
         self.meter.spent += 48
         known = recall(&self.memo, part)
         if known < 0:
             return self.open_frame(level)
-        self.pending.push_back(<int>KINDS * self.formula.names.size() + known)
+        self.pending.push_back(self.known_forks[known])
+        return 0
+
+    cdef int weigh(self, const word* part, int size) except -1 nogil:
+        cdef Pair[MAX_WEIGHED] priors
+        cdef Cursor variable = each(part, self.formula.variable_words)
+        cdef int i
+        for i in range(max(size, <int>BYTE_VARIABLES)):
+            priors[i] = self.priors[variable.at] if step(&variable) else Pair(1, 0)
+        self.meter.spent += 48 + 4 * size + (1 << size) // 16
+        self.meter.claim(2 * sizeof(Pair))
+        tabulate(&self.formula, part, size, &self.table)
+        self.trace.weighed.push_back(weigh_models(&self.table, priors))
+        self.pending.push_back(self.record(WEIGHED, [self.pending.size(), self.pending.size()]))
         return 0
 
     cdef inline int open_frame(self, size_t level) except -1 nogil:
@@ -210,12 +252,12 @@ cdef class Searcher:
         return 0
 
     cdef inline int record(self, int variable, const size_t* begins) except -1 nogil:
-        """Add a fork with the last of the pending factors."""
+        """Add a fork with the last of the pending factors, and return its number."""
         cdef vector[Factor]* factors = &self.trace.factors
         cdef size_t first = factors.size(), count = self.pending.size() - begins[0]
         # The arrays grow by doubling.
-        self.meter.claim(2 * (sizeof(Fork) + count * sizeof(Factor)) + (1e30 if first > MAX_FACTORS else 0))
+        self.meter.claim(2 * (sizeof(Fork) + (count + 1) * sizeof(Factor)) + (1e30 if first > MAX_FACTORS else 0))
         factors.insert(factors.end(), self.pending.begin() + begins[0], self.pending.end())
         self.trace.forks.push_back(Fork(variable, [first, first + begins[1] - begins[0], first + count]))
         self.pending.resize(begins[0])
-        return 0
+        return self.trace.forks.size() - 1

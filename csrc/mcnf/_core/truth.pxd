@@ -1,16 +1,23 @@
-# Counts the models of a few variables on their truth table. It has a bit for each set of variables that may be 0.
+# The truth table of a few variables. It has a bit for each set of them that may be 0.
 
 from libc.string cimport memset
 
-from mcnf._core.types cimport popcount, word
+from mcnf._core.types cimport byte, popcount, word
 
 cdef enum:
-    MAX_TABULATED = 15  # variables
-    LINE = 8            # words, for the lowest LINE_VARIABLES
+    MAX_COUNTED = 15  # variables
+    MAX_WEIGHED = 12
+    LINE = 8          # words, for the lowest LINE_VARIABLES
     LINE_VARIABLES = 9
+    BYTE_VARIABLES = 3
+
+# The chances of an event and of its complement.
+ctypedef struct Pair:
+    double yes
+    double no
 
 ctypedef struct TruthTable:
-    word[1 << MAX_TABULATED - LINE_VARIABLES][LINE] failing
+    word[1 << MAX_COUNTED - LINE_VARIABLES][LINE] failing
     word[64] supersets  # of each set of the six lowest variables
     int size            # in variables
     Py_ssize_t lines
@@ -34,11 +41,10 @@ cdef inline void forbid(TruthTable* table, int clause) noexcept nogil:
     table.failing[clause >> LINE_VARIABLES][clause >> 6 & LINE - 1] |= table.supersets[clause & 63]
 
 
-cdef inline int count_models(TruthTable* table) noexcept nogil:
+cdef inline void end_table(TruthTable* table) noexcept nogil:
     """A set fails if a subset does. That is passed up, one variable at a time."""
     cdef word[LINE] line
     cdef Py_ssize_t upper, i, bit = 1
-    cdef int failures = 0
     while bit < table.lines:
         upper = bit
         while upper < table.lines:
@@ -48,10 +54,38 @@ cdef inline int count_models(TruthTable* table) noexcept nogil:
             upper = (upper + 1) | bit
         bit *= 2
     for upper in range(table.lines):
-        line = table.failing[upper]
         for bit in range(LINE_VARIABLES - 6):
             for i in range(LINE):
-                line[i] |= line[i & ~(1 << bit)]
-        for i in range(LINE):
-            failures += popcount(line[i])
+                table.failing[upper][i] |= table.failing[upper][i & ~(1 << bit)]
+
+
+cdef inline int count_models(const TruthTable* table) noexcept nogil:
+    cdef const word* words = <const word*>table.failing
+    cdef int i, failures = 0
+    for i in range(LINE * table.lines):
+        failures += popcount(words[i])
     return (64 * LINE * table.lines - failures) >> max(LINE_VARIABLES - table.size, 0)
+
+
+cdef inline Pair weigh_models(const TruthTable* table, const Pair* priors) noexcept nogil:
+    """The chance that the clauses hold. There must be priors for at least BYTE_VARIABLES."""
+    cdef const byte* failing = <const byte*>table.failing
+    cdef double[256] of_byte
+    cdef Pair[1 << MAX_WEIGHED - BYTE_VARIABLES] parts
+    cdef double chance
+    cdef int i, x, entry, count = 1 << max(table.size - BYTE_VARIABLES, 0)
+    of_byte[0] = 0
+    for entry in range(8):
+        chance = 1
+        for x in range(BYTE_VARIABLES):
+            chance *= priors[x].no if entry >> x & 1 else priors[x].yes
+        for i in range(1 << entry):
+            of_byte[(1 << entry) + i] = of_byte[i] + chance
+    for i in range(count):
+        parts[i] = Pair(of_byte[255 - failing[i]], of_byte[failing[i]])
+    for x in reversed(range(BYTE_VARIABLES, table.size)):
+        count //= 2
+        for i in range(count):
+            parts[i].yes = priors[x].yes * parts[i].yes + priors[x].no * parts[count + i].yes
+            parts[i].no = priors[x].yes * parts[i].no + priors[x].no * parts[count + i].no
+    return parts[0]

@@ -1,0 +1,5 @@
+from mcnf._core.meter import Meter
+from mcnf.arrays import AnyArray
+
+class Urn:
+    def draw(self, seed: int, stream: int, rows: AnyArray, meter: Meter) -> None: ...
