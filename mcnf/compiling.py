@@ -35,6 +35,7 @@ _DENSE = 0.42  # of the variables, for a width at which a search is likelier to 
 _BEHIND_SEARCH = 1 / 8  # the pace of orders on a dense formula
 _AMONG_HUBS = 1 / 2  # that of a search where long clauses chain an order's tree together
 _OUTSIDER = 1 / 32  # that of any other
+_LEAST_STAKE = 1 / 4  # of a gamble, for a search
 _HOPELESS = 1e11  # ticks
 
 
@@ -131,19 +132,21 @@ class Race:
         They are tried whatever the estimate, since the cut sets of a fault tree are wide and still have few states,
         but a long shot is given up at its first dear node.
         """
-        each, search = self._budget / len(self._orders), self._search_pace * self._budget
-        patience = _PEAK * each if TICKS_A_STATE * self._states > 2 * self._budget else math.inf
+        each, search = self._budget / len(self._orders), max(self._search_pace, _LEAST_STAKE) * self._budget
+        is_long_shot = self._is_dense or TICKS_A_STATE * self._states > 2 * self._budget
+        patience = _PEAK * each if is_long_shot else math.inf
         return self._run_with(_Stake(each, patience, 2), _Stake(search, _PEAK * search, 2))
 
     def _run_with(self, order_stake: _Stake, search_stake: _Stake) -> Circuit | Trace:
-        run, total = self._run, len(self._orders) + self._search_pace
+        pace = self._search_pace if search_stake.ticks >= _FIRST_LEG else 0
+        run, total = self._run, len(self._orders) + pace
 
         def enter(set_up: Callable[[Meter], Compiler | Searcher], stake: _Stake, share: float) -> _Rival:
             meter = run.meter(min(stake.overdraft * stake.ticks, run.work_left * share))
             meter.memory = _USABLE_MEMORY * run.memory_limit * share
             return _Rival(set_up, stake, share, meter)
 
-        search = enter(self._search, search_stake, self._search_pace / total) if self._search_pace else None
+        search = enter(self._search, search_stake, pace / total) if pace else None
         orders = [enter(partial(Compiler, self._clauses, order), order_stake, 1 / total) for order in self._orders]
         rivals = [*orders, search] if search else orders
         try:
