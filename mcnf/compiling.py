@@ -11,61 +11,47 @@ import numpy as np
 
 from mcnf._core.circuit import Circuit, Compiler
 from mcnf._core.clauses import Clauses
-from mcnf._core.cliques import gather_cliques
-from mcnf._core.frontier import advancing_front, front_widths
 from mcnf._core.meter import Meter, Stopped
-from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
+from mcnf._core.minfill import MAX_CLIQUE_ARITY
 from mcnf._core.search import MAX_VARIABLES, Searcher
 from mcnf._core.trace import Trace
-from mcnf.arrays import Bools, Chances, Ints
+from mcnf.arrays import Bools, Chances
+from mcnf.orders import BITS_A_WIDTH, Orders, promising_orders
 from mcnf.run import Run
 
 TICKS_A_STATE = 40
-_TINY_FORMULA = 200  # literals; any fair order will do
-_MAX_WIDTH = 200
-_BITS_A_WIDTH = 0.7  # most assignments of a front are impossible or alike
-_RIVAL = 8  # an order is raced if its estimate is within this factor of the best
-_OPTIMISM = 64  # how far, at most, an estimate is expected to exceed the effort
 _PEAK = 4  # times the mean effort of a node, for the dearest
 _USABLE_MEMORY = 0.75  # the allocator keeps some of what is freed
 _FIRST_LEG = 100_000  # ticks
 _WORTH_THREADS = 500_000  # ticks
-_MAX_SEARCHED_CLAUSES = 2**16
+_MAX_SEARCHED_CLAUSES = 2**16  # of three or more
 _DENSE = 0.42  # of the variables, for a width at which a search is likelier to win than any order
-_BEHIND_SEARCH = 1 / 8  # the pace of orders on a dense formula
-_AMONG_HUBS = 1 / 2  # that of a search where long clauses chain an order's tree together
-_OUTSIDER = 1 / 32  # that of any other
 _LEAST_STAKE = 1 / 4  # of a gamble, for a search
-_HOPELESS = 1e11  # ticks
+_HOPELESS = 1e15  # ticks, for the outlook of a search
 
 
-def _estimated_states(widths: Ints) -> float:
-    """Right only to within a large factor."""
-    return float(np.exp2(_BITS_A_WIDTH * np.minimum(widths, 1000)).sum())
+class _Paces(NamedTuple):
+    """As parts of a leg."""
+
+    search: float
+    orders: float  # for as long as they look slower than the search has been
 
 
-def _has_long_clauses(clauses: Clauses) -> bool:
-    return bool(np.diff(clauses.csr()[0]).max(initial=0) > MAX_CLIQUE_ARITY)
+_DENSE_PACES = _Paces(1, 1 / 8)
+_HUB_PACES = _Paces(1, 1 / 2)  # long clauses chain an order's tree together
+_SPARSE_PACES = _Paces(1 / 32, 1)
+_NO_SEARCH = _Paces(0, 1)
 
 
-def _promising_orders(clauses: Clauses, run: Run, budget: float) -> tuple[list[Ints], float]:
-    """Those that are worth racing, and the estimated states of the best."""
-    front = run.call(advancing_front, clauses, budget=budget)
-    if clauses.num_literals <= _TINY_FORMULA:
-        return [front], 0
-    gates, _ = run.call(gather_cliques, clauses)  # a whole clique is one bit of a front
-    given = clauses.used()[::-1].copy()
-    rated = [(_estimated_states(front_widths(gates, order)), order) for order in (given, front)]
-    with run.attempt():
-        most_states = _RIVAL * max(min(rated[0][0], rated[1][0], _OPTIMISM * budget), 1)
-        most_width = min(_MAX_WIDTH, int(math.log2(most_states) / _BITS_A_WIDTH))
-        order, widths = run.call(min_fill, clauses, most_width, budget=budget)
-        if len(order) == len(front):
-            rated.append((states := _estimated_states(widths), order))
-            if states < 8 * len(order) and not _has_long_clauses(clauses):
-                return [order], states  # arithmetic will dominate, and only this order keeps the numbers balanced
-    rated.sort(key=lambda pair: pair[0])
-    return [order for states, order in rated if states <= _RIVAL * rated[0][0]], rated[0][0]
+def _paces_for(clauses: Clauses, orders: Orders) -> _Paces:
+    if not orders.states or (size := len(orders.each[0])) > MAX_VARIABLES:
+        return _NO_SEARCH
+    arities = clauses.arities()
+    if np.count_nonzero(arities > 2) > _MAX_SEARCHED_CLAUSES:
+        return _NO_SEARCH
+    if math.log2(orders.states) > BITS_A_WIDTH * _DENSE * size:
+        return _DENSE_PACES
+    return _HUB_PACES if arities.max() > MAX_CLIQUE_ARITY else _SPARSE_PACES
 
 
 class _Stake(NamedTuple):
@@ -108,23 +94,15 @@ class Race:
     ) -> None:
         """The options are those of a `Searcher`."""
         self._clauses, self._run, self._budget = clauses, run, budget
-        self._orders, self._states = _promising_orders(clauses, run, budget)
         self._search = partial(Searcher, clauses, fair=fair, priors=priors)
-        size = len(self._orders[0])
-        is_small = size <= MAX_VARIABLES and clauses.num_clauses <= _MAX_SEARCHED_CLAUSES
-        self._is_dense = is_small and self._states > 2 ** (_BITS_A_WIDTH * _DENSE * size)
-        if not (is_small and self._states):
-            self._search_pace = 0.0
-        else:
-            self._search_pace = 1 if self._is_dense else _AMONG_HUBS if _has_long_clauses(clauses) else _OUTSIDER
-
-    @property
-    def is_hopeless(self) -> bool:
-        return self._states > _OPTIMISM * self._budget and not self._is_dense
+        orders = promising_orders(clauses, run, budget)
+        self._orders, self._paces = orders.each, _paces_for(clauses, orders)
+        self._is_long_shot = self._paces is _DENSE_PACES or TICKS_A_STATE * orders.states > 2 * budget
+        self.is_hopeless = self._paces is not _DENSE_PACES and orders.is_hopeless
 
     def run(self) -> Circuit | Trace:
         """Each order may take the whole budget. Raises `Stopped` at a limit."""
-        return self._run_with(_Stake(self._budget), _Stake(self._search_pace * self._budget))
+        return self._run_with(_Stake(self._budget), _Stake(self._paces.search * self._budget, _HOPELESS))
 
     def gamble(self) -> Circuit | Trace:
         """The orders share the budget, and may take twice as much if the end is in sight.
@@ -132,13 +110,12 @@ class Race:
         They are tried whatever the estimate, since the cut sets of a fault tree are wide and still have few states,
         but a long shot is given up at its first dear node.
         """
-        each, search = self._budget / len(self._orders), max(self._search_pace, _LEAST_STAKE) * self._budget
-        is_long_shot = self._is_dense or TICKS_A_STATE * self._states > 2 * self._budget
-        patience = _PEAK * each if is_long_shot else math.inf
+        each, search = self._budget / len(self._orders), max(self._paces.search, _LEAST_STAKE) * self._budget
+        patience = _PEAK * each if self._is_long_shot else math.inf
         return self._run_with(_Stake(each, patience, 2), _Stake(search, _PEAK * search, 2))
 
     def _run_with(self, order_stake: _Stake, search_stake: _Stake) -> Circuit | Trace:
-        pace = self._search_pace if search_stake.ticks >= _FIRST_LEG else 0
+        pace = self._paces.search if search_stake.ticks >= _FIRST_LEG else 0
         run, total = self._run, len(self._orders) + pace
 
         def enter(set_up: Callable[[Meter], Compiler | Searcher], stake: _Stake, share: float) -> _Rival:
@@ -176,9 +153,12 @@ class Race:
         """The effort up to which each is to go. A search waits until that repays setting it up."""
         if search not in rivals or len(rivals) == 1:
             return [(rival, leg) for rival in rivals]
-        leads = self._is_dense and search.outlook < _HOPELESS
-        effort = leg * (1 if leads else min(self._search_pace, _AMONG_HUBS))
-        legs = [(rival, leg * (_BEHIND_SEARCH if leads else 1)) for rival in rivals if rival is not search]
+        legs = [
+            (order, leg * (self._paces.orders if order.meter.spent + order.outlook > search.meter.spent else 1))
+            for order in rivals
+            if order is not search
+        ]
+        effort = leg * self._paces.search
         return [*legs, (search, effort)] if effort >= _FIRST_LEG else legs
 
     def _withdraw(self, loser: _Rival, rivals: list[_Rival]) -> None:

@@ -104,7 +104,7 @@ class Cutter:
     def _spread(self) -> float:
         """That of the degrees or of the arities, over their mean."""
         clauses = self._whole.clauses
-        counts = clauses.degrees()[clauses.used()], np.diff(clauses.csr()[0])
+        counts = clauses.degrees()[clauses.used()], clauses.arities()
         return max(float(each.std() / each.mean()) if len(each) else math.inf for each in counts)
 
     def is_promising(self) -> bool:

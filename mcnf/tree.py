@@ -136,7 +136,7 @@ class ComputationTree:
 
     @cached_property
     def pin_offsets(self) -> Ints:
-        return frozen(offsets(np.diff(self._clauses.csr()[0])[self.row_clauses]))
+        return frozen(offsets(self._clauses.arities()[self.row_clauses]))
 
     @cached_property
     def pin_mask(self) -> Bools:

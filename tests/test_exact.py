@@ -178,6 +178,15 @@ def test_cliques_do_not_hide_a_circuit():
     assert_encloses(found, 997313824)  # OEIS A000085
 
 
+def test_matchings_of_a_tree_with_hubs():
+    tree = nx.barabasi_albert_graph(800, 1, seed=3)
+    free, total = dict.fromkeys(tree, 1), dict.fromkeys(tree, 1)  # matchings below a vertex, without it and in all
+    for parent, child in reversed(list(nx.bfs_edges(tree, 0))):
+        total[parent] = total[parent] * total[child] + free[parent] * free[child]
+        free[parent] *= total[child]
+    assert mcnf.count(mcnf.matchings(tree), epsilon=0, work_limit=1e8).exact == total[0]
+
+
 def test_wide_cut_sets_with_few_states_get_a_circuit():
     """Any of 120 events together with any of 120 others."""
     terms, p = list(itertools.product(range(120), range(120, 240))), Fraction(1, 50)

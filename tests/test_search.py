@@ -96,11 +96,10 @@ def test_masks_of_many_words():
     assert searched_count(mcnf.edge_covers(nx.complete_graph(13))) == covers
 
 
-def test_the_least_chance_that_a_search_can_meet():
-    """If the hub is 0, it forces as many variables as a search may have."""
-    star = mcnf.Formula([[1, x] for x in range(2, 1025)], weights={1: Fraction(1, 2**3000), -1: 1})
+def test_a_hub_may_force_a_chance_below_any_double():
+    star = mcnf.Formula([[1, x] for x in range(2, 2002)], weights={1: Fraction(1, 2**3000), -1: 1})
     span = searched_enclosure(star).log_holds
-    assert span.lo <= -1023 * math.log(2) <= span.hi < span.lo + 1e-9
+    assert span.lo <= -2000 * math.log(2) <= span.hi < span.lo + 1e-9
 
 
 def test_a_dense_graph_is_searched():

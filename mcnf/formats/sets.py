@@ -68,7 +68,7 @@ def read_sets(text: str, edges_only: bool) -> Hypergraph:
     if edges_only and np.any(sizes > 2):
         raise ParseError("expected the two ends of an edge; is there a weight column?", lines[np.argmax(sizes > 2)])
     if sizes.max() > 2:
-        distinct = np.diff(from_csr(graph.start, graph.members, len(graph.labels)).csr()[0])
+        distinct = from_csr(graph.start, graph.members, len(graph.labels)).arities()
         if np.any(repeats := (sizes > 2) & (distinct < sizes)):
             raise ParseError(
                 "an element is repeated; is there a weight or index column?", lines[np.argmax(repeats)]

@@ -18,7 +18,7 @@ def deficit(clauses: Formula | Iterable[Sized], *, k: int) -> int:
     1
     """
     if isinstance(clauses, Formula):
-        arities = np.diff(clauses._monotone.clauses.csr()[0])
+        arities = clauses._monotone.clauses.arities()
     else:
         arities = np.array([len(clause) for clause in clauses], int)
     return int(np.maximum(k - arities[arities > 1], 0).sum())

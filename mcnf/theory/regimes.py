@@ -32,7 +32,7 @@ def regime(formula: Formula | Iterable[Iterable[int]]) -> Regime:
     clauses = drop_subsumed(monotone.clauses, False, Meter())
     if not clauses.num_clauses:
         return Regime(0, 0, "no clause is left, so the count is exact")
-    k, degree, used = int(np.diff(clauses.csr()[0]).min()), int(clauses.degrees().max()), clauses.used()
+    k, degree, used = int(clauses.arities().min()), int(clauses.degrees().max()), clauses.used()
     if monotone.weights is not None and np.any(monotone.weights[used, 0] != monotone.weights[used, 1]):
         return Regime(k, degree, None)
     if k >= 3 and degree <= 6:

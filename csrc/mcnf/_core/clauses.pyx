@@ -78,6 +78,9 @@ cdef class Clauses:
         """Copies of the offsets and the clauses of each variable."""
         return as_array(self.first), as_array(self.occurrences)
 
+    def arities(self):
+        return np.diff(as_array(self.start))
+
     def degrees(self):
         return np.diff(as_array(self.first))
 

@@ -1,15 +1,10 @@
 """Arrays of chances (see wide.pxd), as the Python layer needs them."""
 
-from libc.math cimport floor, ldexp, log1p
+from libc.math cimport log1p
 
-from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, logarithm, narrow, plus, scaled
+from mcnf._core.wide cimport Chance, Wide, both, certain, from_binary, from_odds, logarithm, narrow, plus
 
 import numpy as np
-
-
-cdef inline Wide from_binary(double fraction, double exponent) noexcept nogil:
-    cdef double scale = floor(exponent / 256 + 0.5)
-    return scaled(ldexp(fraction, <int>(exponent - 256 * scale)), scale)
 
 
 def normalise(const double[:, ::1] fractions, const double[:, ::1] exponents):

@@ -61,7 +61,9 @@ cdef inline int load(Incidence* formula, Clauses clauses, Meter meter) except -1
     formula.variable_words, formula.clause_words = (formula.names.size() + 63) // 64, (formula.num_long + 63) // 64
     # A sparse formula ends by falling apart, and a dense one by forcing.
     formula.pair_worth = min(2 + clauses.members.size() // (5 * formula.names.size() + 1), 8)
-    meter.claim(8.0 * (formula.names.size() * key_words(formula) + formula.num_long * formula.variable_words))
+    cdef size_t words = formula.names.size() * key_words(formula) + formula.num_long * formula.variable_words
+    meter.claim(8.0 * words)
+    charge(meter, words + 64 * formula.names.size())
     formula.links.resize(formula.names.size() * key_words(formula))
     formula.members.resize(formula.num_long * formula.variable_words)
     formula.scratch.resize(2 * key_words(formula) + 1)

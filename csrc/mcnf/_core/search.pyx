@@ -23,7 +23,7 @@ from mcnf._core.types cimport word
 from mcnf._core.wide cimport Chance, narrow
 
 cpdef enum:
-    MAX_VARIABLES = 1024  # 2**-1024 is still a double
+    MAX_VARIABLES = 8192
 
 cdef enum:
     MAX_FACTORS = 1 << 30

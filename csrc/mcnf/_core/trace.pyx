@@ -1,7 +1,6 @@
 """The record of a search, and what is read from it: the count, the chance, marginals and random models."""
 
 cimport cython
-from libc.math cimport ldexp
 from libcpp.random cimport mt19937_64
 
 from mcnf._core.digits cimport (
@@ -10,7 +9,9 @@ from mcnf._core.digits cimport (
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, word
 from mcnf._core.urn cimport Urn, is_one
-from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, mixed, narrow, over, plus, times, widen
+from mcnf._core.wide cimport (
+    Chance, Wide, both, certain, from_binary, from_odds, mixed, narrow, over, plus, times, widen,
+)
 
 import numpy as np
 
@@ -65,11 +66,11 @@ cdef int append_count(
 cdef inline Chance conjunction(Factors factors, const vector[Chance]& values) noexcept nogil:
     cdef Chance chance = certain()
     cdef Factor factor
-    cdef double share
+    cdef Wide share
     for factor in factors.begin[:factors.end - factors.begin]:
         if factor < 0:
-            share = ldexp(models_of(factor), -variables_of(factor))
-            chance = both(chance, Chance(widen(share), widen(1 - share)))
+            share = from_binary(models_of(factor), -variables_of(factor))
+            chance = both(chance, Chance(share, widen(1 - narrow(share))))
         else:
             chance = both(chance, values[factor])
     return chance

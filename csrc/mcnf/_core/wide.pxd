@@ -1,7 +1,7 @@
 # Probabilities that never underflow, and that keep their relative accuracy next to both 0 and 1.
 # No operation subtracts, so each adds one rounding error to the relative error of its operands.
 
-from libc.math cimport INFINITY, ldexp, log
+from libc.math cimport INFINITY, floor, ldexp, log
 
 cdef extern from *:
     const double RADIX "0x1p256"
@@ -33,6 +33,11 @@ cdef inline Wide widen(double value) noexcept nogil:
     while 0 < wide.mantissa < 1 / ROOT_RADIX:
         wide = scaled(wide.mantissa, wide.scale)
     return wide
+
+
+cdef inline Wide from_binary(double fraction, double exponent) noexcept nogil:
+    cdef double scale = floor(exponent / 256 + 0.5)
+    return scaled(ldexp(fraction, <int>(exponent - 256 * scale)), scale)
 
 
 cdef inline double narrow(Wide a) noexcept nogil:

@@ -1,0 +1,57 @@
+"""The elimination orders that are worth compiling a circuit on."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mcnf._core.clauses import Clauses
+from mcnf._core.cliques import gather_cliques
+from mcnf._core.frontier import advancing_front, front_widths
+from mcnf._core.minfill import MAX_CLIQUE_ARITY, min_fill
+from mcnf.arrays import Ints
+from mcnf.run import Run
+
+BITS_A_WIDTH = 0.7  # most assignments of a front are impossible or alike
+_TINY_FORMULA = 200  # literals; any fair order will do
+_MAX_WIDTH = 200
+_RIVAL = 8  # an order is raced if its estimate is within this factor of the best
+_OPTIMISM = 64  # how far, at most, an estimate is expected to exceed the effort
+_CLIQUES_MATTER = 1 / 2  # of the literals, for the gates that are left
+
+
+class Orders(NamedTuple):
+    each: list[Ints]
+    states: float  # of the best, right only to within a large factor; 0 if there is no estimate
+    is_hopeless: bool = False
+
+
+def _estimated_states(widths: Ints) -> float:
+    return float(np.exp2(BITS_A_WIDTH * np.minimum(widths, 1000)).sum())
+
+
+def promising_orders(clauses: Clauses, run: Run, budget: float) -> Orders:
+    """The width of a front counts a clique as one. Min-fill's cannot, so among cliques it always races."""
+    front = run.call(advancing_front, clauses, budget=budget)
+    if clauses.num_literals <= _TINY_FORMULA:
+        return Orders([front], 0)
+    gates, _ = run.call(gather_cliques, clauses)
+    given, unrated = clauses.used()[::-1].copy(), None
+    rated = [(_estimated_states(front_widths(gates, order)), order) for order in (given, front)]
+    cliques_matter = gates.num_literals < _CLIQUES_MATTER * clauses.num_literals
+    with run.attempt():
+        most_states = _RIVAL * max(min(rated[0][0], rated[1][0], _OPTIMISM * budget), 1)
+        most_width = min(_MAX_WIDTH, int(math.log2(most_states) / BITS_A_WIDTH))
+        most_width += 2 * int(gates.arities().max()) if cliques_matter else 0
+        order, widths = run.call(min_fill, clauses, most_width, budget=budget)
+        if len(order) == len(front):
+            rated.append((states := _estimated_states(widths), order))
+            unrated = order if cliques_matter else None
+            if states < 8 * len(order) and clauses.arities().max() <= MAX_CLIQUE_ARITY:
+                return Orders(
+                    [order], states
+                )  # arithmetic will dominate, and this order keeps the numbers balanced
+    rated.sort(key=lambda pair: pair[0])
+    best = rated[0][0]
+    chosen = [order for states, order in rated if states <= _RIVAL * best or order is unrated]
+    return Orders(chosen, best, best > _OPTIMISM * budget and unrated is None)
