@@ -22,7 +22,8 @@ FLAGS = [
 ]
 ALWAYS_INLINE = "-DCYTHON_INLINE=inline __attribute__((always_inline))"  # lanes must stay in registers
 SANITIZERS = [f"-fsanitize={CHECKED}", "-fno-sanitize-recover=all"] if CHECKED else []
-FLAGS += ["-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"] if CHECKED else ["-O3", "-g0", ALWAYS_INLINE]
+NO_SCOPES = "-fno-sanitize-address-use-after-scope"  # Cython's variables last as long as their functions
+FLAGS += ["-O2", "-g1", "-D_GLIBCXX_ASSERTIONS", NO_SCOPES] if CHECKED else ["-O3", "-g0", ALWAYS_INLINE]
 
 BUILD = "build/checked" if CHECKED else "build/release"
 RUNTIME = "mcnf._core.runtime"  # Cython's support code, which would else be compiled into every module

@@ -60,7 +60,7 @@ cdef inline int load(Incidence* formula, Clauses clauses, Meter meter) except -1
         formula.num_long += arity(clauses, c) > 2
     formula.variable_words, formula.clause_words = (formula.names.size() + 63) // 64, (formula.num_long + 63) // 64
     # A sparse formula ends by falling apart, and a dense one by forcing.
-    formula.pair_worth = min(2 + clauses.members.size() // (5 * formula.names.size() + 1), 8)
+    formula.pair_worth = min(2 + <int>(clauses.members.size() // (5 * formula.names.size() + 1)), 8)
     cdef size_t words = formula.names.size() * key_words(formula) + formula.num_long * formula.variable_words
     meter.claim(8.0 * words)
     charge(meter, words + 64 * formula.names.size())
