@@ -66,7 +66,7 @@ class _Stake(NamedTuple):
 class _Rival:
     set_up: Callable[[Meter], Compiler | Searcher]  # called when it first runs
     stake: _Stake
-    share: float  # of the memory and the work that are left, beside those of the others
+    memory: float  # in bytes, with what it has claimed
     meter: Meter
     kernel: Compiler | Searcher | None = None
 
@@ -121,7 +121,7 @@ class Race:
         def enter(set_up: Callable[[Meter], Compiler | Searcher], stake: _Stake, share: float) -> _Rival:
             meter = run.meter(min(stake.overdraft * stake.ticks, run.work_left * share))
             meter.memory = _USABLE_MEMORY * run.memory_limit * share
-            return _Rival(set_up, stake, share, meter)
+            return _Rival(set_up, stake, meter.memory, meter)
 
         search = enter(self._search, search_stake, pace / total) if pace else None
         orders = [enter(partial(Compiler, self._clauses, order), order_stake, 1 / total) for order in self._orders]
@@ -142,7 +142,7 @@ class Race:
             )
             for (rival, _), outcome in zip(legs, outcomes, strict=True):
                 if isinstance(outcome, Stopped):
-                    self._withdraw(rival, rivals)
+                    _withdraw(rival, rivals)
                     if not rivals:
                         raise Stopped(*outcome.args)
                 elif outcome:
@@ -161,11 +161,12 @@ class Race:
         effort = leg * self._paces.search
         return [*legs, (search, effort)] if effort >= _FIRST_LEG else legs
 
-    def _withdraw(self, loser: _Rival, rivals: list[_Rival]) -> None:
-        """The others get its memory."""
-        loser.kernel = None
-        rivals.remove(loser)
-        for rival in rivals if self._run.memory_limit < math.inf else ():
-            gain = rival.share * loser.share / (1 - loser.share)
-            rival.share += gain
-            rival.meter.memory += _USABLE_MEMORY * self._run.memory_limit * gain
+
+def _withdraw(loser: _Rival, rivals: list[_Rival]) -> None:
+    """The others get its memory. What a search has used is in small pieces, which the allocator keeps."""
+    freed = loser.meter.memory if isinstance(loser.kernel, Searcher) else loser.memory
+    loser.kernel = None
+    rivals.remove(loser)
+    for rival in rivals:
+        rival.memory += freed / len(rivals)
+        rival.meter.memory += freed / len(rivals)
