@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import cached_property
 
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
@@ -12,6 +13,7 @@ from mcnf.cuts import FEW_CUTS, Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
 from mcnf.exact import exact_chances
+from mcnf.orders import states_of_fronts
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
 
@@ -27,6 +29,7 @@ _FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that 
 _FAST_PRICE = 8  # times the usual one, unless the formula is flat
 _SMALL_CORE = 400  # variables
 _FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
+_FRONT_PRICE = 5e3  # ticks a literal, for asking whether a front would be narrow
 _BLIND_PRICE = 2e5  # ticks a literal, for a circuit where nothing speaks for one
 _BLIND_WAIT = 1e4  # ticks a literal; to look for an order can take a sixth of that
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
@@ -78,8 +81,20 @@ class Hybrid:
     def _is_worth_a_circuit(self, foreseen: float) -> bool:
         """A blind try waits until it adds little to the work so far, since a limit may be near."""
         literals = self._core.clauses.num_literals
-        is_long = foreseen >= _BLIND_PRICE * literals and self._run.work >= _BLIND_WAIT * literals
-        return (self._may_be_narrow or is_long) and foreseen >= self._circuit_price
+        if foreseen < self._circuit_price:
+            return False
+        if self._may_be_narrow or (
+            foreseen >= _BLIND_PRICE * literals and self._run.work >= _BLIND_WAIT * literals
+        ):
+            return True
+        return (
+            foreseen >= _FRONT_PRICE * literals and TICKS_A_STATE * self._front_states < _CIRCUIT_SHARE * foreseen
+        )
+
+    @cached_property
+    def _front_states(self) -> float:
+        gates, _ = self._run.call(self._core.whole.gates)
+        return states_of_fronts(self._core.clauses, gates, self._run)
 
     def _is_worth_cutting(self, factors: Factors, foreseen: float) -> bool:
         """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""

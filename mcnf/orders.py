@@ -30,14 +30,24 @@ def _estimated_states(widths: Ints) -> float:
     return float(np.exp2(BITS_A_WIDTH * np.minimum(widths, 1000)).sum())
 
 
+def _rated_fronts(clauses: Clauses, gates: Clauses, front: Ints) -> list[tuple[float, Ints]]:
+    """The input's own order and an advancing front, each after its estimated states."""
+    given = clauses.used()[::-1].copy()
+    return [(_estimated_states(front_widths(gates, order)), order) for order in (given, front)]
+
+
+def states_of_fronts(clauses: Clauses, gates: Clauses, run: Run) -> float:
+    """A quick estimate for the best order but that of min-fill, which is slow to find."""
+    return min(states for states, _ in _rated_fronts(clauses, gates, run.call(advancing_front, clauses)))
+
+
 def promising_orders(clauses: Clauses, run: Run, budget: float) -> Orders:
     """The width of a front counts a clique as one. Min-fill's cannot, so among cliques it always races."""
     front = run.call(advancing_front, clauses, budget=budget)
     if clauses.num_literals <= _TINY_FORMULA:
         return Orders([front], 0)
     gates, _ = run.call(gather_cliques, clauses)
-    given, unrated = clauses.used()[::-1].copy(), None
-    rated = [(_estimated_states(front_widths(gates, order)), order) for order in (given, front)]
+    rated, unrated = _rated_fronts(clauses, gates, front), None
     cliques_matter = gates.num_literals < _CLIQUES_MATTER * clauses.num_literals
     with run.attempt():
         most_states = _RIVAL * max(min(rated[0][0], rated[1][0], _OPTIMISM * budget), 1)

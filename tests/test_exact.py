@@ -178,6 +178,13 @@ def test_cliques_do_not_hide_a_circuit():
     assert_encloses(found, 997313824)  # OEIS A000085
 
 
+def test_a_narrow_front_gets_a_circuit_before_the_trees_have_run_long():
+    formula = mcnf.matchings(nx.ring_of_cliques(40, 9))
+    found = mcnf.count(formula)
+    assert found.work < 3e7
+    assert_encloses(found, exact(formula))
+
+
 def test_matchings_of_a_tree_with_hubs():
     tree = nx.barabasi_albert_graph(800, 1, seed=3)
     free, total = dict.fromkeys(tree, 1), dict.fromkeys(tree, 1)  # matchings below a vertex, without it and in all
