@@ -42,6 +42,8 @@ def as_lists(formula: mcnf.Formula) -> list[list[int]]:
 SUITE: dict[str, Callable[[], mcnf.Formula]] = {
     "k3-d3-60": lambda: regular(60, 3, 3),
     "k2-d5-60": lambda: regular(60, 2, 5),
+    "k2-d18-90": lambda: regular(90, 2, 18),
+    "k3-d36-45": lambda: regular(45, 3, 36),
     "grid-10-covers": lambda: mcnf.vertex_covers(grid(10)),
     "grid-20-covers": lambda: mcnf.vertex_covers(grid(20)),
     "grid-30-covers": lambda: mcnf.vertex_covers(grid(30)),
