@@ -19,12 +19,12 @@ def test_small_call(benchmark):
     assert benchmark(mcnf.count, clauses).exact
 
 
-@pytest.mark.parametrize("name", list(SUITE)[:4])
+@pytest.mark.parametrize("name", list(SUITE)[:6])
 def test_exact(benchmark, name):
     assert benchmark(mcnf.count, SUITE[name](), epsilon=0).exact
 
 
-@pytest.mark.parametrize("name", list(SUITE)[4:-1])
+@pytest.mark.parametrize("name", list(SUITE)[6:-1])
 def test_bounds(benchmark, name):
     assert benchmark(mcnf.count, SUITE[name](), epsilon=0.2).converged
 
