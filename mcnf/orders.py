@@ -31,13 +31,13 @@ def _estimated_states(widths: Ints) -> float:
 
 
 def _rated_fronts(clauses: Clauses, gates: Clauses, front: Ints) -> list[tuple[float, Ints]]:
-    """The input's own order and an advancing front, each after its estimated states."""
+    """The input's own order and an advancing front, each with its estimated states."""
     given = clauses.used()[::-1].copy()
     return [(_estimated_states(front_widths(gates, order)), order) for order in (given, front)]
 
 
 def states_of_fronts(clauses: Clauses, gates: Clauses, run: Run) -> float:
-    """A quick estimate for the best order but that of min-fill, which is slow to find."""
+    """A quick estimate for the better of those two. Min-fill is slow on a formula that is not narrow."""
     return min(states for states, _ in _rated_fronts(clauses, gates, run.call(advancing_front, clauses)))
 
 
@@ -58,9 +58,7 @@ def promising_orders(clauses: Clauses, run: Run, budget: float) -> Orders:
             rated.append((states := _estimated_states(widths), order))
             unrated = order if cliques_matter else None
             if states < 8 * len(order) and clauses.arities().max() <= MAX_CLIQUE_ARITY:
-                return Orders(
-                    [order], states
-                )  # arithmetic will dominate, and this order keeps the numbers balanced
+                return Orders([order], states)  # arithmetic will dominate, and it keeps the numbers balanced
     rated.sort(key=lambda pair: pair[0])
     best = rated[0][0]
     chosen = [order for states, order in rated if states <= _RIVAL * best or order is unrated]
