@@ -67,7 +67,7 @@ def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -
         raise Stopped("work_limit")
     compiled = race.run()
     if isinstance(compiled, Trace):
-        factors += run.call(compiled.counts, pairs, budget=budget, held=8 * compiled.size)
+        factors.append(run.call(compiled.count, pairs, budget=budget, held=8 * compiled.size))
     else:
         factors += circuit_counts(compiled, clauses, pairs, run, budget)
     total = _product(factors)

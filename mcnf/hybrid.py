@@ -83,18 +83,15 @@ class Hybrid:
         literals = self._core.clauses.num_literals
         if foreseen < self._circuit_price:
             return False
-        if self._may_be_narrow or (
-            foreseen >= _BLIND_PRICE * literals and self._run.work >= _BLIND_WAIT * literals
-        ):
+        is_long = foreseen >= _BLIND_PRICE * literals and self._run.work >= _BLIND_WAIT * literals
+        if self._may_be_narrow or is_long:
             return True
-        return (
-            foreseen >= _FRONT_PRICE * literals and TICKS_A_STATE * self._front_states < _CIRCUIT_SHARE * foreseen
-        )
+        return foreseen >= _FRONT_PRICE * literals and self._front_effort < _CIRCUIT_SHARE * foreseen
 
     @cached_property
-    def _front_states(self) -> float:
+    def _front_effort(self) -> float:
         gates, _ = self._run.call(self._core.whole.gates)
-        return states_of_fronts(self._core.clauses, gates, self._run)
+        return TICKS_A_STATE * states_of_fronts(self._core.clauses, gates, self._run)
 
     def _is_worth_cutting(self, factors: Factors, foreseen: float) -> bool:
         """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""

@@ -81,7 +81,7 @@ def searched_count(formula, pairs=None, is_plain=False):
     weights = pairs or [(1, 1)] * formula.num_vars
     trace = trace_of(formula, fair=None if is_plain else [pair == (1, 1) for pair in weights])
     free = np.flatnonzero(formula._monotone.clauses.degrees() == 0)
-    return math.prod(trace.counts(pairs, Meter())) * math.prod(sum(weights[x]) for x in free)
+    return trace.count(pairs, Meter()) * math.prod(sum(weights[x]) for x in free)
 
 
 def searched_enclosure(formula):

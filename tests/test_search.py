@@ -61,10 +61,8 @@ def test_a_search_agrees_with_a_circuit(seed):
 def test_chances_and_marginals_agree_with_brute_force(formula, data):
     clauses, num_vars = formula
     weights = by_literal(data.draw(st.lists(st.sampled_from(PAIRS), min_size=num_vars, max_size=num_vars)))
-    formula, models = (
-        mcnf.Formula(clauses, num_vars=num_vars, weights=weights),
-        weighted_models(clauses, num_vars, weights),
-    )
+    formula = mcnf.Formula(clauses, num_vars=num_vars, weights=weights)
+    models = weighted_models(clauses, num_vars, weights)
     total = sum(models.values())
     assert_holds(searched_enclosure(formula), total / brute_count([], num_vars, weights))
     found = as_floats(trace_of(formula).posteriors(formula._monotone.priors().chances, Meter()))
@@ -74,19 +72,15 @@ def test_chances_and_marginals_agree_with_brute_force(formula, data):
 
 
 def test_models_are_drawn_as_often_as_they_weigh():
-    clauses, weights = (
-        [[1, 2], [1, 3, 4], [2, 3, 5], [4, 5], [6, 7]],
-        by_literal([(2, 3), (1, 1), (3, 1), (1, 2)] * 2),
-    )
+    clauses = [[1, 2], [1, 3, 4], [2, 3, 5], [4, 5], [6, 7]]
+    weights = by_literal([(2, 3), (1, 1), (3, 1), (1, 2)] * 2)
     formula, models = mcnf.Formula(clauses, num_vars=8, weights=weights), weighted_models(clauses, 8, weights)
     priors, rows = formula._monotone.priors().chances, np.empty((100_000, 8), np.uint8)
     TraceUrn(trace_of(formula), priors, heights(priors), Meter()).draw(1, 0, rows, Meter())
     seen, total = Counter(map(tuple, rows.astype(bool).tolist())), sum(models.values())
     assert seen.keys() == models.keys()
-    assert (
-        chisquare([seen[model] for model in models], [float(len(rows) * w / total) for w in models.values()]).pvalue
-        > 1e-3
-    )
+    expected = [float(len(rows) * weight / total) for weight in models.values()]
+    assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
 
 
 def test_masks_of_many_words():

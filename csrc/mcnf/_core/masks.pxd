@@ -67,6 +67,15 @@ cdef inline int size_of(const word* mask, Py_ssize_t words) noexcept nogil:
     return overlap(mask, mask, words)
 
 
+cdef inline word digest_of(const word* mask, Py_ssize_t words) noexcept nogil:
+    """A hash whose high bits are well mixed."""
+    cdef Py_ssize_t w
+    cdef word digest = 0
+    for w in range(words):
+        digest = (digest ^ digest >> 32 ^ mask[w] ^ mask[w] >> 29) * 0x9E3779B97F4A7C15ULL
+    return digest
+
+
 cdef inline Cursor shared(const word* a, const word* b, Py_ssize_t words) noexcept nogil:
     return Cursor(-1, 0, 0, words, a, b)
 

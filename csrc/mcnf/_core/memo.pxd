@@ -1,8 +1,9 @@
-# Numbers keys of one length in the order that they are added. Whole keys are compared; a digest says where to look.
+# A value for each of some keys of one length. Whole keys are compared; a digest says where to look.
 
 from libc.string cimport memcmp
 from libcpp.vector cimport vector
 
+from mcnf._core.masks cimport digest_of
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport half_word, word
 
@@ -11,35 +12,27 @@ cdef enum:
 
 ctypedef struct Entry:
     half_word digest
-    int number  # -1 if it is free
+    int number  # of its key, in the order that they were added; -1 if it is free
 
 ctypedef struct Memo:
     size_t words                  # of a key
-    int count
+    vector[int] values            # by the number of the key; none is negative
     vector[vector[word]] shelves  # of keys, which so never have to move
     vector[Entry] index           # at most half full
 
 
-cdef inline half_word digest_of(const Memo* memo, const word* key) noexcept nogil:
-    cdef word digest = 0
-    cdef size_t w
-    for w in range(memo.words):
-        digest = (digest ^ digest >> 32 ^ key[w] ^ key[w] >> 29) * 0x9E3779B97F4A7C15ULL
-    return digest >> 32
-
-
 cdef inline int recall(const Memo* memo, const word* key) noexcept nogil:
-    """The number of a key, or -1."""
-    cdef half_word digest = digest_of(memo, key)
+    """The value of a key, or -1."""
+    cdef half_word digest = digest_of(key, memo.words) >> 32
     cdef size_t at = digest * memo.index.size() >> 32
     cdef const word* known
     cdef Entry entry
-    while memo.count and memo.index[at].number >= 0:
+    while memo.values.size() and memo.index[at].number >= 0:
         entry, at = memo.index[at], (at + 1) & (memo.index.size() - 1)
         if entry.digest == digest:
             known = &memo.shelves[entry.number >> SHELF_BITS][(entry.number & (1 << SHELF_BITS) - 1) * memo.words]
             if not memcmp(key, known, memo.words * sizeof(word)):
-                return entry.number
+                return memo.values[entry.number]
     return -1
 
 
@@ -68,15 +61,16 @@ cdef inline int enlarge(Memo* memo, Meter meter) except -1 nogil:
     return meter.claim(-<double>(sizeof(Entry) * index.size()))
 
 
-cdef inline int remember(Memo* memo, const word* key, Meter meter) except -1 nogil:
+cdef inline int remember(Memo* memo, const word* key, int value, Meter meter) except -1 nogil:
     """Add a new key."""
-    if 2 * <size_t>memo.count >= memo.index.size():
+    cdef size_t number = memo.values.size()
+    if 2 * number >= memo.index.size():
         enlarge(memo, meter)
     meter.claim(memo.words * sizeof(word))
-    if memo.count >> SHELF_BITS == <int>memo.shelves.size():
+    if number >> SHELF_BITS == memo.shelves.size():
         memo.shelves.resize(memo.shelves.size() + 1)
         memo.shelves.back().reserve(memo.words << SHELF_BITS)
     memo.shelves.back().insert(memo.shelves.back().end(), key, key + memo.words)
-    enter(memo.index, Entry(digest_of(memo, key), memo.count))
-    memo.count += 1
+    enter(memo.index, Entry(digest_of(key, memo.words) >> 32, number))
+    memo.values.push_back(value)
     return 0

@@ -51,7 +51,7 @@ cdef inline word* members_of(Incidence* formula, int c) noexcept nogil:
 cdef inline int load(Incidence* formula, Clauses clauses, Meter meter) except -1 nogil:
     cdef vector[int] number
     cdef const int* members
-    cdef int c, i, x
+    cdef int c, i, x, long_clause = 0
     for x in range(clauses.num_vars):
         number.push_back(formula.names.size())
         if degree(clauses, x):
@@ -68,7 +68,6 @@ cdef inline int load(Incidence* formula, Clauses clauses, Meter meter) except -1
     formula.members.resize(formula.num_long * formula.variable_words)
     formula.scratch.resize(2 * key_words(formula) + 1)
     formula.bit_of.resize(formula.names.size())
-    x = 0
     for c in range(clauses.num_clauses):
         charge(meter, 4 * arity(clauses, c))
         members = &clauses.members[clauses.start[c]]
@@ -76,9 +75,9 @@ cdef inline int load(Incidence* formula, Clauses clauses, Meter meter) except -1
             if arity(clauses, c) == 2:
                 set_bit(links_of(formula, number[members[i]]), number[members[1 - i]])
             else:
-                set_bit(clauses_of(formula, number[members[i]]), x)
-                set_bit(members_of(formula, x), number[members[i]])
-        x += arity(clauses, c) > 2
+                set_bit(clauses_of(formula, number[members[i]]), long_clause)
+                set_bit(members_of(formula, long_clause), number[members[i]])
+        long_clause += arity(clauses, c) > 2
     return 0
 
 

@@ -50,16 +50,15 @@ ctypedef struct Frame:
 cdef class Searcher:
     """No clause may be a unit. Each option makes the search much quicker, and ties its trace to one use.
 
-    Variables that are `fair` must have the weights 1 and 1; the trace then gives only `counts`. With `priors`, it
-    gives only their `chances`. Without either it gives marginals and models too.
+    Variables that are `fair` must have the weights 1 and 1; the trace then gives only its `count`. With `priors`,
+    it gives only their `chances`. Without either it gives marginals and models too.
     """
 
     cdef Meter meter
     cdef bint may_subtract
     cdef Incidence formula
     cdef Trace trace
-    cdef Memo memo               # of the components that have had a frame
-    cdef vector[Factor] known_forks
+    cdef Memo memo               # the fork of each component that has had a frame
     cdef vector[Frame] frames
     cdef vector[word] stack      # for each frame, its `part` and its `rest`
     cdef vector[Factor] pending  # of the frames' forks
@@ -151,10 +150,9 @@ cdef class Searcher:
         if level and frame.value == 0:
             return self.assign(level, 1)
         if level:
-            remember(&self.memo, self.part(level), self.meter)
             variable = DIFFERENCE if frame.is_difference else self.formula.names[frame.subject]
-            self.known_forks.push_back(self.record(variable, frame.begins))
-            self.pending.push_back(self.known_forks.back())
+            self.pending.push_back(self.record(variable, frame.begins))
+            remember(&self.memo, self.part(level), self.pending.back(), self.meter)
         else:
             self.trace.roots.swap(self.pending)
         self.frames.pop_back()
@@ -179,7 +177,7 @@ cdef class Searcher:
         known = recall(&self.memo, part)
         if known < 0:
             return self.open_frame(level)
-        self.pending.push_back(self.known_forks[known])
+        self.pending.push_back(known)
         return 0
 
     cdef int weigh(self, const word* part, int size) except -1 nogil:

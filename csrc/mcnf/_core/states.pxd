@@ -3,7 +3,7 @@
 from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED
-from mcnf._core.masks cimport set_bit
+from mcnf._core.masks cimport digest_of, set_bit
 from mcnf._core.types cimport half_word, prefetch, word
 
 cdef enum:
@@ -71,7 +71,7 @@ cdef inline void number_states(
     cdef word* staged = keys + child.states * words  # a new key moves down, over those already dealt with
     cdef const word* source
     cdef word* key
-    cdef word digest, differs
+    cdef word differs
     cdef size_t i, at, states = child.states, mask = interner.index.size() - 1, count = 0
     cdef Piece piece
     cdef int w
@@ -80,14 +80,12 @@ cdef inline void number_states(
         outcome[count] = i
         count += moves[i] != BLOCKED
     for i in range(count):
-        key, source, digest = staged + i * words, &interner.outcomes[<size_t>outcome[i] * interner.words], 0
+        key, source = staged + i * words, &interner.outcomes[<size_t>outcome[i] * interner.words]
         for w in range(words):
             key[w] = 0
         for piece in interner.pieces:
             key[piece.target if words > 1 else 0] |= source[piece.source] & piece.mask
-        for w in range(words):
-            digest = (digest ^ digest >> 32 ^ key[w] ^ key[w] >> 29) * 0x9E3779B97F4A7C15ULL
-        home[i] = digest >> shift
+        home[i] = digest_of(key, words) >> shift
         prefetch(index + home[i])
     for i in range(count):
         key, at = staged + i * words, home[i]

@@ -114,8 +114,8 @@ cdef class Trace:
         """In words."""
         return 2 * (self.forks.size() + self.weighed.size()) + self.factors.size() // 2
 
-    def counts(self, weights, Meter meter):
-        """One item: the weighted count. `weights` is None, or a pair of integers for each variable."""
+    def count(self, weights, Meter meter):
+        """The weighted count. `weights` is None, or a pair of integers for each variable."""
         cdef NumberList values, by_literal
         cdef Product product
         cdef size_t i
@@ -125,7 +125,7 @@ cdef class Trace:
             for i in range(self.forks.size()):
                 append_count(&values, self, &self.forks[i], &by_literal, &product, meter)
             multiply_out(&product, roots_of(self), &values, meter)
-        return [as_number(product.words.data(), product.words.size())]
+        return as_number(product.words.data(), product.words.size())
 
     def chances(self, const double[:, ::1] priors, Meter meter):
         """One row: the chance that the formula holds."""
