@@ -7,7 +7,7 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, degree, is_large
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, prefetch, ticks, word
+from mcnf._core.types cimport byte, half_word, prefetch, scramble, ticks, word
 
 cdef ticks EFFORT_PER_LITERAL = 64
 cdef int AHEAD = 8
@@ -32,39 +32,80 @@ cdef inline void fetch_rivals(Clauses clauses, int c, const word* signature) noe
         prefetch(signature + clauses.occurrences[e])
 
 
+cdef int mark_repeats(Clauses clauses, byte* dropped, Meter meter) except -1 nogil:
+    """All but the first of equal clauses. Returns their number."""
+    cdef vector[half_word] digests
+    cdef vector[int] table
+    cdef size_t slot
+    cdef word digest
+    cdef int c, e, other, count = 0
+    digests.reserve(clauses.num_clauses)
+    for c in range(clauses.num_clauses):
+        digest = 0
+        for e in range(clauses.start[c], clauses.start[c + 1]):
+            digest = (digest + clauses.members[e] + 1) * 0x9E3779B97F4A7C15ULL
+        digests.push_back(scramble(digest))
+    table.resize(3 * digests.size(), -1)
+    for c in range(clauses.num_clauses):
+        prefetch(&table[digests[min(c + 2 * AHEAD, clauses.num_clauses - 1)] * table.size() >> 32])
+        slot = digests[c] * table.size() >> 32
+        while table[slot] >= 0 and not dropped[c]:
+            other, slot = table[slot], slot + 1 if slot + 1 < table.size() else 0
+            if digests[other] == digests[c] and arity(clauses, other) == arity(clauses, c):
+                charge(meter, arity(clauses, c))
+                dropped[c] = contains(clauses, other, c)
+        if not dropped[c]:
+            table[slot] = c
+        count += dropped[c]
+        charge(meter, 2 + arity(clauses, c))
+    return count
+
+
+cdef int mark_supersets(Clauses clauses, byte* dropped, ticks enough, Meter meter) except -1 nogil:
+    """The strict ones that are found before the meter shows `enough`. Returns their number."""
+    cdef vector[word] signature
+    cdef int c, e, x, rarest, other, longest = 0, shortest = clauses.num_vars, count = 0
+    for c in range(clauses.num_clauses):
+        longest, shortest = max(longest, arity(clauses, c)), min(shortest, arity(clauses, c))
+    if shortest >= longest:
+        return 0
+    signature.resize(clauses.num_clauses)
+    for c in range(clauses.num_clauses):
+        for e in range(clauses.start[c], clauses.start[c + 1]):
+            signature[c] |= 1ULL << (clauses.members[e] & 63)
+    for c in range(clauses.num_clauses):
+        if c + AHEAD < clauses.num_clauses and is_large(clauses):
+            fetch_rivals(clauses, c + AHEAD, signature.data())
+        if dropped[c] or arity(clauses, c) == longest or meter.spent > enough:
+            continue
+        rarest = clauses.members[clauses.start[c]]
+        for e in range(clauses.start[c], clauses.start[c + 1]):
+            x = clauses.members[e]
+            rarest = x if degree(clauses, x) < degree(clauses, rarest) else rarest
+        charge(meter, degree(clauses, rarest) + arity(clauses, c))
+        for e in range(clauses.first[rarest], clauses.first[rarest + 1]):
+            other = clauses.occurrences[e]
+            if signature[c] & ~signature[other] or other == c or dropped[other]:
+                continue
+            charge(meter, arity(clauses, c))
+            dropped[other] = contains(clauses, other, c)
+            count += dropped[other]
+    return count
+
+
 def drop_subsumed(Clauses clauses, bint thorough, Meter meter):
     """Drop strict supersets, and all but the first of equal clauses.
 
-    Unless `thorough`, the search ends after linear effort, and may leave some.
+    Unless `thorough`, the search for supersets ends after linear effort, and may leave some.
     """
     cdef Clauses kept = Clauses(clauses.num_vars)
-    cdef vector[word] signature
     cdef vector[byte] dropped
-    cdef ticks enough = meter.spent + EFFORT_PER_LITERAL * clauses.members.size() + (1 << 20)
-    cdef int c, e, x, rarest, other, count = 0
+    cdef ticks allowed = EFFORT_PER_LITERAL * clauses.members.size() + (1LL << (60 if thorough else 20))
+    cdef int count
     with nogil:
-        signature.resize(clauses.num_clauses)
         dropped.resize(clauses.num_clauses)
-        for c in range(clauses.num_clauses):
-            for e in range(clauses.start[c], clauses.start[c + 1]):
-                signature[c] |= 1ULL << (clauses.members[e] & 63)
-        for c in range(clauses.num_clauses):
-            if c + AHEAD < clauses.num_clauses and is_large(clauses):
-                fetch_rivals(clauses, c + AHEAD, signature.data())
-            if dropped[c] or (meter.spent > enough and not thorough):
-                continue
-            rarest = clauses.members[clauses.start[c]]
-            for e in range(clauses.start[c], clauses.start[c + 1]):
-                x = clauses.members[e]
-                rarest = x if degree(clauses, x) < degree(clauses, rarest) else rarest
-            charge(meter, degree(clauses, rarest) + arity(clauses, c))
-            for e in range(clauses.first[rarest], clauses.first[rarest + 1]):
-                other = clauses.occurrences[e]
-                if signature[c] & ~signature[other] or other == c or dropped[other]:
-                    continue
-                charge(meter, arity(clauses, c))
-                dropped[other] = contains(clauses, other, c)
-                count += dropped[other]
+        count = mark_repeats(clauses, dropped.data(), meter)
+        count += mark_supersets(clauses, dropped.data(), meter.spent + allowed, meter)
         if count:
             kept.add_all_but(clauses, dropped)
             kept.seal()
