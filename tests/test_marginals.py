@@ -1,3 +1,4 @@
+import itertools
 from fractions import Fraction
 
 import numpy as np
@@ -72,3 +73,11 @@ def test_hidden_variables_and_unsatisfiable_formulas_are_refused():
 def test_a_variable_that_subsumption_frees_keeps_its_rounding_error():
     result = mcnf.marginals(mcnf.Formula([[1, 2], [1, 2, 3]], weights={3: 1, -3: 4}), [3], tolerance=1e-9)
     assert Fraction(result.lower[0]) <= Fraction(1, 5) <= Fraction(result.upper[0])
+
+
+def test_trees_among_hubs_keep_to_a_work_limit():
+    with pytest.warns(mcnf.ConvergenceWarning):
+        found = mcnf.marginals(itertools.combinations(range(1, 61), 3), method="decay", work_limit=2e7)
+    assert found.work < 2.2e7
+    assert (found.lower <= 1 - 60 / 1831).all()  # at most two are false
+    assert (found.upper >= 1 - 60 / 1831).all()

@@ -12,7 +12,7 @@ from mcnf._core.fetch cimport fetch_neighbours
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.pins cimport Mark, here
-from mcnf._core.schedule cimport Outlook, Schedule
+from mcnf._core.schedule cimport LONGEST_LOOK, SHORTEST_LOOK, Outlook, Schedule
 from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
 from mcnf._core.site cimport Site, site_at
 from mcnf._core.tile cimport collapse, sweep
@@ -62,6 +62,7 @@ cdef class Builder:
         cdef Walk* walk = &self.walk
         cdef const Site* site = site_at(walk.pins.words, self.forest.places[root])
         walk.schedule, walk.pins.peeled = schedule, self.forest.turn[root]
+        walk.schedule.look = min(max(meter.budget - meter.spent, SHORTEST_LOOK), LONGEST_LOOK)
         walk.pins.turns = walk.pins.peeled
         if schedule.paper:
             return grow_paper(walk, site, meter)
@@ -96,7 +97,7 @@ cdef class Builder:
         """Fill in each Column for each root. A `depth` selects the paper's schedule."""
         self.walk.nursery = NULL
         self.walk.tile_size = TILE_SIZE
-        schedule = Schedule(1, 1, MAX_DEPTH if depth < 0 else depth, depth >= 0, point)
+        schedule = Schedule(1, 1, MAX_DEPTH if depth < 0 else depth, depth >= 0, point, 0)
         self.grow_each(roots, thresholds, budgets, schedule, sheet, meter)
 
     def plant(self, roots, thresholds, budgets, Meter meter, *, double opening):
@@ -109,7 +110,8 @@ cdef class Builder:
         cdef Sheet sheet = Sheet((), len(roots))
         crown.forest, crown.buds = self.forest, Buds()
         self.walk.nursery, self.walk.tile_size = &crown.buds.nursery, WHOLE
-        self.grow_each(roots, thresholds, budgets, Schedule(1, opening, MAX_DEPTH, False, False), sheet, meter)
+        schedule = Schedule(1, opening, MAX_DEPTH, False, False, 0)
+        self.grow_each(roots, thresholds, budgets, schedule, sheet, meter)
         crown.tile = move(self.walk.tile)
         start_tile(&self.walk)
         return crown, sheet.efforts
@@ -120,7 +122,7 @@ cdef class Builder:
         cdef vector[int] dropped
         self.walk.dropped, self.walk.tile_size = &dropped, WHOLE
         with nogil:
-            self.grow(root, 1, Schedule(1, 1, depth, True, False), meter)
+            self.grow(root, 1, Schedule(1, 1, depth, True, False, 0), meter)
             charge(meter, 0)
             sweep(&self.walk.tile, 0, 1)
         tree.forest, tree.tile = self.forest, move(self.walk.tile)

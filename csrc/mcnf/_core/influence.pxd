@@ -13,7 +13,7 @@ from mcnf._core.real cimport (
     BATCH, DOWN, LANES, TINY, UP, Batch, Mask, Real, greatest, if_below, if_less, item, least, most, none_of, total,
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
-from mcnf._core.schedule cimport Option, Outlook
+from mcnf._core.schedule cimport Option, Outlook, Schedule
 from mcnf._core.site cimport (
     FORCING, OCCUPIED, Knots, Place, Site, Span, gates_of, knot_of, members_of, site_at, spans_of,
 )
@@ -23,8 +23,7 @@ cdef extern from *:
     const double ALMOST_ONE "(1 - 1e-6)"
 
 cdef enum:
-    PART = 8                # links; with more, a product of floats above 1 - FORCING could underflow
-    LONGEST_LOOK = 1 << 23  # ticks; nothing can stop a look-ahead, so further gates are opened without a survey
+    PART = 8  # links; with more, a product of floats above 1 - FORCING could underflow
 
 
 cdef inline double ceiling_of(const Site* site) noexcept nogil:
@@ -211,7 +210,7 @@ cdef inline int size_up(Pins* pins, Option* option, bint is_wanted, bint tangled
 
 
 cdef inline Outlook look_ahead(
-    Pins* pins, const Site* site, int entry, Option* options, Real leverage, double bar, bint is_leaf
+    Pins* pins, const Site* site, int entry, Option* options, Real leverage, const Schedule* schedule, bint is_leaf
 ) noexcept nogil:
     """Fill in the options of a variable that is reached through the gate `entry`, or -1 at a root.
 
@@ -238,8 +237,8 @@ cdef inline Outlook look_ahead(
     pins.masks[site.mask] = GONE  # a long gate lists it
     for i in range(outlook.count):
         option = options + i
-        is_wanted = not weighs or option.gain > bar * option.span.price
-        is_put_off = LANES == 1 and not is_leaf and outlook.effort > LONGEST_LOOK and is_wanted
+        is_wanted = not weighs or option.gain > schedule.bar * option.span.price
+        is_put_off = LANES == 1 and not is_leaf and outlook.effort > schedule.look and is_wanted
         outlook.effort += size_up(pins, option, is_wanted and not is_put_off, tangled)
         if is_put_off:
             option.gain = 1 / (<double>option.span.price * option.span.fanout)

@@ -5,6 +5,10 @@ from mcnf._core.recursion cimport Interval
 from mcnf._core.site cimport Span
 from mcnf._core.types cimport ticks
 
+cdef enum:
+    SHORTEST_LOOK = 1 << 15  # ticks; between these, a look is as long as the tree's budget
+    LONGEST_LOOK = 1 << 23
+
 # A gain is a gate's estimated effect on the root, per unit of effort, in units of the pass's threshold.
 ctypedef struct Schedule:
     double bar        # a gate is worth work if its gain is above this: 1, or inf once the tree has to end
@@ -12,6 +16,7 @@ ctypedef struct Schedule:
     int depth         # the budget L at the root
     bint paper        # equation (7) as written: open every gate until L runs out
     bint point        # a cut-off leaf is F = 1, as in the paper, and not an enclosure
+    ticks look        # nothing can stop a node's surveys, so past this effort its gates are opened without one
 
 # One gate of a node.
 ctypedef struct Option:

@@ -113,8 +113,8 @@ cdef inline Outlook consider(
         )
     cdef int entry = parent.option.gate if parent else -1
     if parent and parent.option.gain < LAST_GAIN and site.count <= FEW_LINKS:
-        return look_ahead(&walk.pins, site, entry, options, leverage, walk.schedule.bar, True)
-    return look_ahead(&walk.pins, site, entry, options, leverage, walk.schedule.bar, False)
+        return look_ahead(&walk.pins, site, entry, options, leverage, &walk.schedule, True)
+    return look_ahead(&walk.pins, site, entry, options, leverage, &walk.schedule, False)
 
 
 cdef inline Frame* push_frame(
