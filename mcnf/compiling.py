@@ -16,10 +16,9 @@ from mcnf._core.minfill import MAX_CLIQUE_ARITY
 from mcnf._core.search import MAX_VARIABLES, Searcher
 from mcnf._core.trace import Trace
 from mcnf.arrays import Bools, Chances
-from mcnf.orders import BITS_A_WIDTH, Orders, promising_orders
+from mcnf.orders import BITS_A_WIDTH, TICKS_A_STATE, Orders, promising_orders
 from mcnf.run import Run
 
-TICKS_A_STATE = 40
 _PEAK = 4  # times the mean effort of a node, for the dearest
 _USABLE_MEMORY = 0.75  # the allocator keeps some of what is freed
 _FIRST_LEG = 100_000  # ticks

@@ -4,16 +4,16 @@ import math
 from contextlib import suppress
 from functools import cached_property
 
+from mcnf._core.clauses import Clauses
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import Chances
-from mcnf.compiling import TICKS_A_STATE
 from mcnf.cuts import FEW_CUTS, Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
 from mcnf.exact import exact_chances
-from mcnf.orders import states_of_fronts
+from mcnf.orders import TICKS_A_STATE, states_of_fronts
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
 
@@ -30,6 +30,7 @@ _FAST_PRICE = 8  # times the usual one, unless the formula is flat
 _SMALL_CORE = 400  # variables
 _FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
 _FRONT_PRICE = 5e3  # ticks a literal, for asking whether a front would be narrow
+_CLIQUE_SHARE = 1 / 16  # of that, for the literals that cliques replace
 _BLIND_PRICE = 2e5  # ticks a literal, for a circuit where nothing speaks for one
 _BLIND_WAIT = 1e4  # ticks a literal; to look for an order can take a sixth of that
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
@@ -86,12 +87,16 @@ class Hybrid:
         is_long = foreseen >= _BLIND_PRICE * literals and self._run.work >= _BLIND_WAIT * literals
         if self._may_be_narrow or is_long:
             return True
-        return foreseen >= _FRONT_PRICE * literals and self._front_effort < _CIRCUIT_SHARE * foreseen
+        is_worth_asking = foreseen >= _FRONT_PRICE * max(self._gates.num_literals, _CLIQUE_SHARE * literals)
+        return is_worth_asking and self._front_effort < _CIRCUIT_SHARE * foreseen
+
+    @cached_property
+    def _gates(self) -> Clauses:
+        return self._run.call(self._core.whole.gates)[0]
 
     @cached_property
     def _front_effort(self) -> float:
-        gates, _ = self._run.call(self._core.whole.gates)
-        return TICKS_A_STATE * states_of_fronts(self._core.clauses, gates, self._run)
+        return TICKS_A_STATE * states_of_fronts(self._core.clauses, self._gates, self._run)
 
     def _is_worth_cutting(self, factors: Factors, foreseen: float) -> bool:
         """Scouting costs next to nothing, and a guess can be far too high. That matters most near the price."""

@@ -207,3 +207,8 @@ def test_a_chain_of_cliques_gets_a_circuit_though_no_cutset_is_small():
     found = mcnf.count(formula, work_limit=1e9)
     assert found.converged
     assert_encloses(found, mcnf.count(formula, epsilon=0).exact)
+
+
+def test_a_front_moves_through_the_cliques_of_hubs():
+    found = mcnf.count(mcnf.matchings(nx.complete_bipartite_graph(6, 120)), epsilon=0, work_limit=1e8)
+    assert found.exact == sum(math.comb(6, k) * math.perm(120, k) for k in range(7))
