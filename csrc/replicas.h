@@ -9,8 +9,8 @@
 
 namespace {
 // In parts of the register's width, because GCC moves a wider vector through memory, a word at a time.
-struct __attribute__((may_alias)) mcnf_lanes {
-  typedef uint64_t Part __attribute__((vector_size(MCNF_VECTOR_BYTES), aligned(8), may_alias));
+struct alignas(64) mcnf_lanes {
+  typedef uint64_t Part __attribute__((vector_size(MCNF_VECTOR_BYTES), may_alias));
   Part part[64 / MCNF_VECTOR_BYTES];
 
   MCNF_WORDWISE(+) MCNF_WORDWISE(&) MCNF_WORDWISE(|) MCNF_WORDWISE(^) MCNF_WORDWISE(<<) MCNF_WORDWISE(>>)

@@ -10,14 +10,11 @@ from typing import Unpack
 
 import numpy as np
 
-from mcnf._core import simd
-from mcnf._core.clauses import Clauses, from_csr
+from mcnf._core.clauses import Clauses
 from mcnf._core.connectivity import components
-from mcnf._core.glauber import REPLICAS, Chains
-from mcnf._core.meter import Meter, Stopped
-from mcnf._core.priors import heights
-from mcnf._core.simplify import simplify
-from mcnf.arrays import Chances, Floats, ints
+from mcnf._core.meter import Stopped
+from mcnf.annealer import Annealer, Measurement
+from mcnf.arrays import Chances, ints
 from mcnf.bounds import Bounds, exponential
 from mcnf.counting import Tally
 from mcnf.enclosure import Settled, Span
@@ -25,18 +22,12 @@ from mcnf.errors import ConvergenceWarning
 from mcnf.exact import exact_chances
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer, check_number
-from mcnf.plans import Core
-from mcnf.progress import reporter
 from mcnf.run import Run
 
-_PROOF_EFFORT = 3_000_000  # ticks spent on certified bounds, beyond the first passes
-_PROOF_SHARE = 0.25  # of the effort that sampling would take, for a second try
-_LEAST_POWER = 0.6  # the effort of a proof grows at least as this power of one over its width
-_LONG_SHOT = 1 / 8  # of that share, where only a cutset or a circuit could do it
+_PROOF_EFFORT = 3e6  # ticks for certified bounds before any sampling, beyond the first passes
+_PROOF_SHARE = 0.25  # of the effort that sampling would take, for a later try
+_RETRY = 2  # times the effort of the last
 _SMALL_COMPONENT = 64  # variables
-_FIRST_SWEEPS = 32
-_SPREAD = 0.25  # the variance of the log weights that the number of sweeps aims at
-_MIXING_PATIENCE = 3  # times that the sweeps are multiplied by 8 to let replicas forget their past
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,27 +80,15 @@ def estimate(
     tally = Tally(
         monotone, check_number("epsilon", epsilon, low=1e-12), "auto" if method == "auto" else "decay", run
     )
-    bounds = tally.glance(_PROOF_EFFORT if method == "auto" else 0)
-    status, annealer, wanted = "converged", None, math.log1p(epsilon) / quantile
+    bounds, status = tally.glance(_PROOF_EFFORT if method == "auto" else 0), "converged"
+    sampled = None
     if not (bounds.converged and (method == "auto" or not monotone.clauses.num_clauses)):
-        try:
-            clauses, priors, settled = _prepare(tally, method, run)
-            annealer = _Annealer(clauses, priors, seed, run)
-            forecast = annealer.forecast(wanted)
-            if method == "auto" and (bounds := _try_to_prove(tally, bounds, forecast)).converged:
-                annealer = None
-            else:
-                annealer.run_until(wanted)
-        except Stopped as stop:
-            status = stop.args[0]
+        bounds, sampled, status = _race(tally, bounds, method, seed, math.log1p(epsilon) / quantile)
     half_width = max(bounds.log_upper - bounds.log_estimate, 0) if bounds.exact is None else 0.0
     value, stderr = bounds.log_estimate, half_width / quantile
-    if annealer and annealer.result and (status == "converged" or annealer.result[1] < stderr):
-        loss = Span(-annealer.result[0], -annealer.result[0])
-        sampled = tally.planner.priors.log_total + sum(settled.enclose(loss).log_holds) / 2
-        stderr = annealer.result[1] * settled.sensitivity(loss)
-        value = min(max(sampled, bounds.log_lower), bounds.log_upper)
-        if status == "converged" and abs(sampled - value) > 5 * stderr + 1e-9:
+    if sampled and (status == "converged" or sampled.stderr < stderr):
+        value, stderr = min(max(sampled.value, bounds.log_lower), bounds.log_upper), sampled.stderr
+        if status == "converged" and abs(sampled.value - value) > 5 * stderr + 1e-9:
             status = "outside_bounds"
     if status != "converged":
         message = f"stopped by {status}; the estimate and its standard error of {stderr:.2g} may be far off"
@@ -117,16 +96,28 @@ def estimate(
     return Estimate(value, stderr, status == "converged", status, bounds, run.work, run.seconds)
 
 
-def _try_to_prove(tally: Tally, bounds: Bounds, sampling: float) -> Bounds:
-    """Narrower bounds, if they might converge with a share of the effort of `sampling`."""
-    excess = (bounds.log_upper - bounds.log_lower) / (2 * math.log1p(tally.epsilon))
-    effort = _PROOF_SHARE * min(sampling, tally.run.work_left)
-    if not bounds.work * math.pow(excess, _LEAST_POWER) < effort:
-        effort *= _LONG_SHOT
-    if not 2 * bounds.work < effort:
-        return bounds
-    with tally.run.keeping_back(0.5):
-        return tally.glance(effort)
+def _race(
+    tally: Tally, bounds: Bounds, method: str, seed: int, stderr: float
+) -> tuple[Bounds, Measurement | None, str]:
+    """Sample ln Z. Whenever that looks much dearer than it did, a proof gets a share of its effort."""
+    run, annealer, status = tally.run, None, "converged"
+    tried = _PROOF_EFFORT if method == "auto" else math.inf
+    try:
+        clauses, priors, settled = _prepare(tally, method, run)
+        annealer = Annealer(clauses, priors, seed, run)
+        for forecast in annealer.approach(stderr):
+            if (effort := _PROOF_SHARE * min(forecast, run.work_left)) > _RETRY * tried:
+                with run.keeping_back(0.5):
+                    bounds, tried = tally.glance(effort), effort
+                if bounds.converged:
+                    return bounds, None, status
+    except Stopped as stop:
+        status = stop.args[0]
+    if not (annealer and (found := annealer.latest)):
+        return bounds, None, status
+    loss = Span(-found.value, -found.value)
+    value = tally.planner.priors.log_total + sum(settled.enclose(loss).log_holds) / 2
+    return bounds, Measurement(value, found.stderr * settled.sensitivity(loss)), status
 
 
 def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Settled]:
@@ -134,7 +125,7 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Set
     clauses, priors = tally.monotone.clauses, tally.planner.priors
     if method == "glauber":
         return clauses, priors.chances, Settled.of(priors.fixed, steps=0)
-    core = Core(run.call(simplify, clauses), priors, run)
+    core = tally.planner.core
     component = components(core.clauses) + 1
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
     small, budget = core.clauses.without(ints(np.flatnonzero(~is_small))), _PROOF_EFFORT + 1e4 * is_small.sum()
@@ -142,91 +133,3 @@ def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Set
         settled = core.settled(exact_chances(small, core.chances, run, budget))
         return core.clauses.without(small.used()), core.chances, settled
     return core.clauses, core.chances, core.settled()
-
-
-class _Annealer:
-    """`result` is the latest estimate of ln S with its standard error."""
-
-    def __init__(self, clauses: Clauses, priors: Chances, seed: int, run: Run) -> None:
-        used = clauses.used()
-        height = heights(priors[used])
-        order = np.argsort(height, kind="stable")
-        name = np.zeros(clauses.num_vars, np.intc)
-        name[used[order]] = np.arange(len(used))
-        start, members = clauses.csr()
-        self._chains: Chains = simd.load("glauber").Chains(from_csr(start, name[members], len(used)), height[order])
-        self._log_all_ones = -float(height.sum())
-        self._typical_height = (
-            max(float(np.median(height)), float(height.max()) * 2.0**-30, 1e-200) if len(used) else 0
-        )
-        self._seed, self._run, self._streams = seed, run, 0
-        self._logs, self._mixes = np.zeros(1), True  # of the latest probe
-        self.result: tuple[float, float] | None = None if len(used) else (0.0, 0.0)
-
-    def forecast(self, stderr: float) -> float:
-        """The effort to reach a standard error, from a first short anneal."""
-        before = self._run.work
-        if self.result is None:
-            self._probe(_FIRST_SWEEPS)
-        return (self._run.work - before) / 2 * float(self._logs.var()) / len(self._logs) / stderr**2
-
-    def _probe(self, sweeps: int) -> None:
-        self._logs, self._mixes = self._anneal(2, sweeps, probe=True)
-        self._summarise(self._logs)
-
-    def run_until(self, stderr: float) -> None:
-        """Lengthen the first anneal until its weights are even and its replicas mix, then repeat it."""
-        sweeps, patience = _FIRST_SWEEPS, _MIXING_PATIENCE
-        with reporter(self._run) as show:
-            while self.result and self.result[1]:
-                logs, mixes = self._logs, self._mixes
-                show(f"{sweeps} sweeps, log weights vary by {logs.var():.2g}")
-                if logs.var() > 2 * _SPREAD:
-                    sweeps = int(sweeps * min(logs.var() / _SPREAD, 16))
-                elif not mixes:
-                    sweeps, patience = 8 * sweeps, patience - 1
-                    if patience < 0:
-                        raise Stopped("not_mixing")
-                else:
-                    while self.result and self.result[1] > stderr:
-                        missing = len(logs) / REPLICAS * ((self.result[1] / stderr) ** 2 - 1)
-                        batches = 2 * math.ceil(min(0.95 * missing, 4 * len(logs) / REPLICAS + 32) / 2)
-                        logs = np.concatenate([logs, self._anneal(batches, sweeps, probe=False)[0]])
-                        self._summarise(logs)
-                        show(f"standard error {self.result[1]:.2g}")
-                    return
-                self._probe(sweeps)
-
-    def _anneal(self, batches: int, sweeps: int, probe: bool) -> tuple[Floats, bool]:
-        """The log weights of the batches that finish, and whether replicas forgot their past when probed."""
-        run, step = self._run, self._typical_height / sweeps * (1 + 1e-9)
-        run.check()
-        meters: list[Meter] = []
-        stops: list[Stopped] = []
-
-        def anneal(_: int, stream: int) -> tuple[Floats, int, int] | None:
-            meters.append(meter := run.meter(run.work_left / batches))
-            meter.memory /= min(run.threads, batches)
-            try:
-                return self._chains.anneal(self._seed, stream, sweeps, step, probe * (sweeps // 4 + 24), meter)
-            except Stopped as stop:
-                stops.append(stop)
-                return None
-
-        self._streams += batches
-        finished = [found for found in run.map(anneal, range(self._streams - batches, self._streams)) if found]
-        run.work += sum(meter.spent for meter in meters)
-        if not finished:
-            raise stops[0]
-        logs, own, other = zip(*finished, strict=True)
-        return np.concatenate(logs), sum(other) - sum(own) <= 8 * math.sqrt(sum(other))
-
-    def _summarise(self, logs: Floats) -> None:
-        variance, count = float(logs.var(ddof=1)), len(logs)
-        if variance > 4:  # too uneven to average; the weights are taken to be log-normal
-            value, stderr = float(logs.mean()) + variance / 2, math.sqrt((variance + variance**2 / 2) / count)
-        else:
-            weights = np.exp(logs - logs.max())
-            value = float(logs.max()) + math.log(weights.mean())
-            stderr = float(weights.std(ddof=1) / weights.mean()) / math.sqrt(count)
-        self.result = self._log_all_ones + value, stderr

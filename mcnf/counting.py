@@ -87,7 +87,7 @@ class Tally:
     def glance(self, effort: float) -> Bounds:
         """The bounds that the first passes and some more effort give, without a warning."""
         run, enclosure = self.run, Enclosure()
-        limit = run.work_limit
+        limit, self.planner.may_give_up = run.work_limit, True
         run.work_limit = min(limit, run.work + effort + 100 * self.monotone.clauses.num_literals + 1)
         try:
             for enclosure in self.planner.narrow(self.wanted, self.method, False):

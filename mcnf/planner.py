@@ -22,6 +22,7 @@ type Wanted = Callable[[Enclosure, float], float]
 _SMALL_FORMULA = 4000  # literals and variables together
 _ALWAYS_EXACT = 32  # variables
 _HORIZON = 100  # the planner looks no further than this many times the last pass
+_OUT_OF_REACH = 4  # times the work that is left
 _MOMENT = 5e9  # ticks; beyond this it stakes little more than it has spent, since the clock may stop it
 _LAST_RESORT = 1e10  # ticks for exact work once trees are limited by rounding
 
@@ -30,10 +31,19 @@ class Planner:
     def __init__(self, monotone: Monotone, run: Run) -> None:
         self._monotone, self._run = monotone, run
         self._obstacle = "precision"
+        self.may_give_up = False  # once the target is out of reach
 
     @cached_property
     def priors(self) -> Priors:
         return self._monotone.priors()
+
+    @cached_property
+    def _clauses(self) -> Clauses:
+        return self._run.call(simplify, self._monotone.clauses)
+
+    @cached_property
+    def core(self) -> Core:
+        return Core(self._clauses, self.priors, self._run)
 
     def at_a_glance(self) -> Enclosure:
         """S is at least the chance that every variable in a clause satisfies it."""
@@ -47,12 +57,10 @@ class Planner:
         if not self._monotone.satisfiable:
             yield Enclosure(count=0 if self._monotone.weights is None else Fraction(0))
             return
-        clauses = self._run.call(simplify, self._monotone.clauses)
-        if method != "decay" and (found := self._try_exact(clauses, insist_on_exact)):
+        if method != "decay" and (found := self._try_exact(self._clauses, insist_on_exact)):
             yield found
             return
-        core = Core(clauses, self.priors, self._run)
-        yield from self._passes(core, method, wanted)
+        yield from self._passes(self.core, method, wanted)
         raise Stopped(self._obstacle)
 
     def _passes(self, core: Core, method: str, wanted: Wanted) -> Iterator[Enclosure]:
@@ -83,6 +91,8 @@ class Planner:
                 return
             if better:
                 plan = better
+            elif self.may_give_up and foreseen > _OUT_OF_REACH * self._run.work_left:
+                raise Stopped("work_limit")
             elif not factors.is_exhausted:
                 factors.refine(target)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from mcnf._core import simd
 from mcnf._core.clauses import Clauses
+from mcnf._core.cliques import gather_cliques
 from mcnf._core.glauber import REPLICAS, Chains
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
@@ -23,7 +24,6 @@ from mcnf.progress import reporter
 from mcnf.run import Run
 
 _SLAB = 2**14  # variables unpacked at a time
-_CIRCUIT_LITERALS = 2**18  # a larger formula is left to the chains
 _QUICK_SWEEPS = 128  # chains that coalesce within them draw about as fast as a circuit
 _GROWTH = 4  # of the budget, from round to round
 _SHARE = 1 / 4  # of the work that is left, for one try
@@ -81,8 +81,9 @@ def sample(
     try:
         with reporter(run) as show:
             clauses = run.call(simplify, monotone.clauses)
-            chains: Chains = simd.load("glauber").Chains(clauses, height)
-            if exact and size and clauses.num_literals <= _CIRCUIT_LITERALS:
+            gates = (clauses, 0) if exact else run.call(gather_cliques, clauses)
+            chains: Chains = simd.load("glauber").Chains(*gates, height)
+            if exact and size:
                 urn = _urn_unless_chains_are_quicker(clauses, priors, height, chains, seed, run)
             run.map(draw, range(batches))
     except Stopped as stop:

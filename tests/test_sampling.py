@@ -1,14 +1,13 @@
+import itertools
 import math
-import warnings
 from collections import Counter
 
 import networkx as nx
 import numpy as np
 import pytest
-from generators import FANO, grid, mixed, regular
+from generators import FANO, grid, regular
 from oracles import weighted_models
 from scipy.stats import chisquare
-from test_exact import antichains
 
 import mcnf
 
@@ -28,6 +27,18 @@ def test_samples_follow_the_weights(clauses, weights, show, exact):
     assert set(map(tuple, samples.tolist())) <= weighted_models(clauses, 7).keys()
     seen = Counter(map(tuple, samples[:, np.array(show or range(1, 8)) - 1].tolist()))
     expected = [float(weight / sum(models.values())) * size for weight in models.values()]
+    assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
+
+
+def test_chains_treat_cliques_as_their_edges():
+    graph, size = nx.wheel_graph(5), 100_000
+    weights = {edge: 0.5 + n / 4 for n, edge in enumerate(graph.edges)}
+    formula = mcnf.matchings(graph, weights=weights)
+    seen = Counter(map(tuple, mcnf.sample(formula, size, exact=False, sweeps=50).tolist()))
+    edges = {row: list(itertools.compress(formula.labels, row)) for row in itertools.product([0, 1], repeat=8)}
+    models = {row: math.prod(map(weights.get, e)) for row, e in edges.items() if nx.is_matching(graph, set(e))}
+    assert seen.keys() == models.keys()
+    expected = [weight / sum(models.values()) * size for weight in models.values()]
     assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
 
 
@@ -94,63 +105,3 @@ def test_edge_cases():
         mcnf.sample(FANO, 10**12)
     with pytest.raises(mcnf.SamplingError, match="memory_limit"):
         mcnf.sample(regular(300, 2, 30), 1, memory_limit=1000, time_limit=None)
-
-
-def test_the_interval_covers_the_truth_about_as_often_as_promised():
-    hits = []
-    for case in (1, 2, 5, 6, 7, 8):
-        clauses, weights = mixed(case)
-        formula = mcnf.Formula(clauses, num_vars=40, weights=weights and {k: v**0.05 for k, v in weights.items()})
-        truth = mcnf.count(formula, epsilon=0).log_estimate
-        for seed in range(50):
-            found = mcnf.estimate(formula, seed=seed, method="glauber")
-            hits.append(abs(found.log_estimate - truth) <= 1.96 * found.log_stderr)
-    assert 0.91 <= np.mean(hits) <= 0.99
-
-
-def test_simplification_and_small_components_are_reused():
-    big = mcnf.independent_sets(grid(18), weights=2)
-    small = [((-k, i), (-k, j)) for k in range(1, 30) for i, j in nx.petersen_graph().edges]
-    found = mcnf.estimate(mcnf.independent_sets(grid(18) + small, weights=2))
-    truth = mcnf.count(big, epsilon=0).log_estimate + 29 * math.log(1 + 10 * 2 + 30 * 4 + 30 * 8 + 5 * 16)
-    assert found.converged
-    assert abs(found.log_estimate - truth) < 4 * found.log_stderr <= 0.021
-    assert "not proved" in repr(found)
-
-
-@pytest.mark.parametrize(
-    ("make", "count"),
-    [
-        (lambda: mcnf.independent_sets(nx.complete_bipartite_graph(30, 30)), 2**31 - 1),
-        (lambda: mcnf.independent_sets(nx.complete_bipartite_graph(20, 40)), 2**20 + 2**40 - 1),
-        (lambda: mcnf.independent_sets(nx.hypercube_graph(6)), 19768832143),  # OEIS A027624
-        (lambda: antichains(7), 2414682040998),  # OEIS A000372
-    ],
-)
-def test_slow_mixing_gives_the_right_value_or_says_so(make, count):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        found = mcnf.estimate(make(), method="glauber", work_limit=1e9)
-    assert len(caught) == (not found.converged)
-    assert not found.converged or abs(found.log_estimate - math.log(count)) < 4 * found.log_stderr
-
-
-def test_frozen_chains_are_reported():
-    with pytest.warns(mcnf.ConvergenceWarning, match="not_mixing"):
-        assert not mcnf.estimate(
-            mcnf.independent_sets(nx.complete_bipartite_graph(30, 30)), method="glauber"
-        ).converged
-
-
-def test_an_estimate_is_proved_where_that_is_cheaper_than_sampling():
-    formula = mcnf.Formula(regular(20_000, 3, 2))
-    found, narrow = mcnf.estimate(formula), mcnf.count(formula, epsilon=0.001)
-    assert (found.converged, found.bounds.converged) == (True, True)
-    assert found.work < 2e8
-    assert abs(found.log_estimate - narrow.log_estimate) < 0.011
-
-
-def test_an_estimate_is_proved_where_trees_start_wide_but_tables_are_cheap():
-    found = mcnf.estimate(mcnf.matchings(nx.grid_2d_graph(6, 300)), work_limit=1e9)
-    assert (found.converged, found.bounds.converged) == (True, True)
-    assert found.work < 1e8

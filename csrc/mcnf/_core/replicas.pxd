@@ -1,6 +1,6 @@
 # 512 replicas side by side, one in each bit, and random bits for them.
 
-from mcnf._core.types cimport scramble, stream_seed, word
+from mcnf._core.types cimport popcount, scramble, stream_seed, word
 
 cdef extern from "replicas.h" nogil:
     ctypedef unsigned long long lanes "mcnf_lanes"
@@ -28,6 +28,13 @@ cdef inline bint is_any(lanes* value) noexcept nogil:
     for i in range(WORDS):
         found |= words_of(value)[i]
     return found != 0
+
+
+cdef inline int population(lanes* value) noexcept nogil:
+    cdef int i, count = 0
+    for i in range(WORDS):
+        count += popcount(words_of(value)[i])
+    return count
 
 
 cdef inline void roll(Dice* dice, int i, lanes* out) noexcept nogil:
