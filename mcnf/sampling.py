@@ -15,7 +15,7 @@ from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
 from mcnf._core.simplify import simplify
 from mcnf._core.urn import Urn
-from mcnf.arrays import Bools, Chances, Floats
+from mcnf.arrays import AnyArray, Bools, Chances, Floats
 from mcnf.errors import FormulaError, SamplingError
 from mcnf.exact import CHEAP, gamble_on_urn
 from mcnf.formula import Formula, as_formula
@@ -23,8 +23,9 @@ from mcnf.limits import Limits, check_integer
 from mcnf.progress import reporter
 from mcnf.run import Run
 
-_SLAB = 2**14  # variables unpacked at a time
-_QUICK_SWEEPS = 128  # chains that coalesce within them draw about as fast as a circuit
+_SLAB = 2**11  # variables unpacked at a time
+_BITS = 1 << np.arange(8, dtype=np.uint8)[:, None]
+_QUICK_SWEEPS = 24  # chains that coalesce within them draw about as fast as a circuit
 _GROWTH = 4  # of the budget, from round to round
 _SHARE = 1 / 4  # of the work that is left, for one try
 _COUPLING = 32  # times the effort of a rehearsal; a circuit may take as much
@@ -57,10 +58,10 @@ def sample(
     if size * max(num_vars, 1) > run.memory_limit:
         raise MemoryError(f"{size:,} samples of {num_vars:,} variables are larger than memory_limit")
     samples, batches = np.empty((size, num_vars), bool), math.ceil(size / REPLICAS)
-    priors, flipped = monotone.priors().chances, monotone.flipped
+    priors = monotone.priors().chances
     height = heights(priors)
     height[monotone.is_fixed | monotone.is_hidden] = 0
-    when_one = np.where(flipped, 0, 255).astype(np.uint8)[:, None]
+    when_one = np.where(monotone.flipped, 0, 255).astype(np.uint8)[:, None]
     done = itertools.count(1)
     urn: Urn | None = None
 
@@ -68,14 +69,13 @@ def sample(
         meter, rows = run.meter(run.work_left / batches, samples.nbytes), samples[batch * REPLICAS :][:REPLICAS]
         meter.memory /= min(run.threads, batches)
         if urn:
-            urn.draw(seed, batch, rows.view(np.uint8), meter)
-            rows ^= flipped
+            zeros = urn.draw(seed, batch, len(rows), meter)
         else:
             zeros = chains.couple(seed, batch, meter) if exact else chains.mix(seed, batch, sweeps, meter)
-            for first in range(0, num_vars, _SLAB):
-                run.check()
-                part = slice(first, first + _SLAB)
-                rows[:, part] = np.unpackbits((zeros[part] ^ when_one[part]).T.copy(), 0, len(rows)).view(bool)
+        for first in range(0, num_vars, _SLAB):
+            run.check()
+            part = slice(first, first + _SLAB)
+            rows[:, part] = _unpacked(zeros[part] ^ when_one[part], len(rows))
         show(f"{next(done)} of {batches} batches")
 
     try:
@@ -92,11 +92,19 @@ def sample(
     return samples
 
 
+def _unpacked(packed: AnyArray, count: int) -> Bools:
+    """Row i gets bit i of each variable. `np.unpackbits` takes three times as long along this axis."""
+    octets = packed.T[: (count + 7) // 8, None].copy()
+    bits: Bools = (octets & _BITS).reshape(-1, len(packed))[:count] != 0
+    return bits
+
+
 def _urn_unless_chains_are_quicker(
     clauses: Clauses, priors: Chances, height: Floats, chains: Chains, seed: int, run: Run
 ) -> Urn | None:
     """They race on growing budgets. The chains only rehearse, since samples that won a race would be biased."""
     budget = max(_QUICK_SWEEPS * (8 * clauses.num_vars + clauses.num_literals), CHEAP)
+    coupling = _COUPLING / _GROWTH  # the chains often need only one more round
     while budget < _SHARE * run.work_left:
         try:
             run.call(chains.rehearse, seed, budget=budget)
@@ -105,6 +113,6 @@ def _urn_unless_chains_are_quicker(
             if stop.args[0] != "work_limit":
                 raise
         with run.attempt():
-            return gamble_on_urn(clauses, priors, height, run, min(_COUPLING * budget, _SHARE * run.work_left))
-        budget *= _GROWTH
+            return gamble_on_urn(clauses, priors, height, run, min(coupling * budget, _SHARE * run.work_left))
+        budget, coupling = _GROWTH * budget, _COUPLING
     return None

@@ -95,6 +95,14 @@ def test_a_circuits_samples_have_the_proved_marginals_and_repeat():
     assert not np.array_equal(samples[:512], samples[512:1024])
 
 
+def test_a_tree_is_sampled_although_its_heavy_edges_coalesce_late():
+    tree, rng = nx.random_labeled_tree(5000, seed=1), np.random.default_rng(1)
+    formula = mcnf.independent_sets(tree, weights=dict(enumerate(rng.lognormal(0, 1.5, 5000))))
+    samples, chances = mcnf.sample(formula, 500, work_limit=3e7), mcnf.marginals(formula).lower
+    assert not samples[:, np.array(tree.edges)].all(axis=2).any()
+    assert abs(samples.mean(axis=0) - chances).max() < 0.11
+
+
 def test_edge_cases():
     assert mcnf.sample([], 3).shape == (3, 0)
     assert mcnf.sample(FANO, 0).shape == (0, 7)

@@ -75,9 +75,10 @@ def test_models_are_drawn_as_often_as_they_weigh():
     clauses = [[1, 2], [1, 3, 4], [2, 3, 5], [4, 5], [6, 7]]
     weights = by_literal([(2, 3), (1, 1), (3, 1), (1, 2)] * 2)
     formula, models = mcnf.Formula(clauses, num_vars=8, weights=weights), weighted_models(clauses, 8, weights)
-    priors, rows = formula._monotone.priors().chances, np.empty((100_000, 8), np.uint8)
-    TraceUrn(trace_of(formula), priors, heights(priors), Meter()).draw(1, 0, rows, Meter())
-    seen, total = Counter(map(tuple, rows.astype(bool).tolist())), sum(models.values())
+    priors = formula._monotone.priors().chances
+    zeros = TraceUrn(trace_of(formula), priors, heights(priors), Meter()).draw(1, 0, 100_000, Meter())
+    rows = np.unpackbits(zeros, axis=1).T == 0
+    seen, total = Counter(map(tuple, rows.tolist())), sum(models.values())
     assert seen.keys() == models.keys()
     expected = [float(len(rows) * weight / total) for weight in models.values()]
     assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3

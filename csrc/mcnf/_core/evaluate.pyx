@@ -6,8 +6,8 @@ from libcpp.vector cimport vector
 
 from mcnf._core.circuit cimport BLOCKED, Circuit, Decision
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, half_word
-from mcnf._core.urn cimport Urn, is_one
+from mcnf._core.types cimport half_word, word
+from mcnf._core.urn cimport HANDFUL, Urn, is_zero
 from mcnf._core.wide cimport Chance, Wide, both, certain, from_odds, mixed, narrow, opposite, over, plus, times
 
 import numpy as np
@@ -150,19 +150,29 @@ cdef class CircuitUrn(Urn):
                 below.resize(below.size() - decision.children)
                 below.push_back(values[v].data())
 
-    cdef int draw_core(self, mt19937_64* dice, byte* row, vector[int]& states) except -1 nogil:
-        """From the top down. The states are those of the decisions whose parents are made."""
+    cdef int draw_core(self, mt19937_64* dice, word* zeros, Meter meter) except -1 nogil:
+        """From the top down."""
+        cdef vector[half_word] states  # a handful for each decision whose parent is made
+        cdef half_word[HANDFUL] outcomes
         cdef const Decision* decision
-        cdef Py_ssize_t v
-        cdef size_t state
-        cdef bint value
-        cdef int j
+        cdef const half_word* moves
+        cdef const double* chances
+        cdef Py_ssize_t v, i, j, top = 0
+        cdef word bits, zero
         for v in reversed(range(<Py_ssize_t>self.zero_by_state.size())):
-            decision, state = &self.circuit.decisions[v], 0
-            if not states.empty():
-                state = states.back()
-                states.pop_back()
-            row[decision.variable] = value = is_one(dice, self.zero_by_state[v][state])
+            decision, chances, bits = &self.circuit.decisions[v], self.zero_by_state[v].data(), 0
+            charge(meter, HANDFUL * (4 + decision.children))
+            if top == 0:
+                states.assign(HANDFUL, 0)
+            top = max(top - HANDFUL, 0)
+            for i in range(HANDFUL):
+                zero = is_zero(dice, chances[states[top + i]])
+                outcomes[i], bits = 2 * states[top + i] + 1 - zero, bits | zero << i
+            zeros[decision.variable] = bits
+            states.resize(top + HANDFUL * decision.children)
             for j in range(decision.children):
-                states.push_back(decision.moves[2 * (j * decision.states + state) + value])
+                moves = &decision.moves[2 * j * decision.states]
+                for i in range(HANDFUL):
+                    states[top + i] = moves[outcomes[i]]
+                top += HANDFUL
         return 0

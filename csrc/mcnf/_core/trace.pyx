@@ -7,8 +7,8 @@ from mcnf._core.digits cimport (
     NumberList, Product, add_product, as_number, list_weights, multiply, number_at, size_at, take_away, trim,
 )
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, word
-from mcnf._core.urn cimport Urn, is_one
+from mcnf._core.types cimport word
+from mcnf._core.urn cimport HANDFUL, Urn, is_zero
 from mcnf._core.wide cimport (
     Chance, Wide, both, certain, from_binary, from_odds, mixed, narrow, over, plus, times, widen,
 )
@@ -190,17 +190,22 @@ cdef class TraceUrn(Urn):
                 self.zero_by_fork.push_back(narrow(chance_of_value(trace, i, 0, chances, values)))
                 self.zero_by_prior[trace.forks[i].variable] = -1
 
-    cdef int draw_core(self, mt19937_64* dice, byte* row, vector[int]& pending) except -1 nogil:
+    cdef int draw_core(self, mt19937_64* dice, word* zeros, Meter meter) except -1 nogil:
+        cdef vector[Factor] pending
         cdef const Fork* fork
-        cdef Factors factors = roots_of(self.trace)
+        cdef Factors factors
         cdef Factor factor
-        pending.assign(factors.begin, factors.end)
-        while pending.size():
-            factor = pending.back()
-            pending.pop_back()
-            if factor >= 0:
-                fork = &self.trace.forks[factor]
-                row[fork.variable] = is_one(dice, self.zero_by_fork[factor])
-                factors = factors_after(self.trace, fork, row[fork.variable])
-                pending.insert(pending.end(), factors.begin, factors.end)
+        cdef word zero
+        cdef int i
+        for i in range(HANDFUL):
+            pending = self.trace.roots
+            while pending.size():
+                charge(meter, 8)
+                factor = pending.back()
+                pending.pop_back()
+                if factor >= 0:
+                    fork, zero = &self.trace.forks[factor], is_zero(dice, self.zero_by_fork[factor])
+                    zeros[fork.variable] |= zero << i
+                    factors = factors_after(self.trace, fork, 1 - zero)
+                    pending.insert(pending.end(), factors.begin, factors.end)
         return 0

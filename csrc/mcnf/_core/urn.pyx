@@ -2,8 +2,10 @@
 
 from libc.math cimport expm1
 
-from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport stream_seed, word
+from mcnf._core.meter cimport charge
+from mcnf._core.types cimport stream_seed
+
+import numpy as np
 
 
 cdef class Urn:
@@ -15,19 +17,23 @@ cdef class Urn:
             for x in range(heights.shape[0]):
                 self.zero_by_prior.push_back(-expm1(-heights[x]))
 
-    cdef int draw_core(self, mt19937_64* dice, byte* row, vector[int]& stack) except -1 nogil:
-        """Set the variables that are in clauses. The stack is empty before and after."""
+    cdef int draw_core(self, mt19937_64* dice, word* zeros, Meter meter) except -1 nogil:
+        """For each variable that is in a clause, set the bits of the samples in which it is 0."""
         return 0
 
-    def draw(self, word seed, word stream, byte[:, ::1] rows, Meter meter):
-        """Fill each row with a model."""
+    def draw(self, word seed, word stream, int size, Meter meter):
+        """At least so many models, packed by variable as the chains pack theirs."""
         cdef mt19937_64 dice = mt19937_64(stream_seed(seed, stream))
-        cdef vector[int] stack
-        cdef Py_ssize_t row, x
+        cdef Py_ssize_t handful, x, i, num_vars = self.zero_by_prior.size()
+        meter.claim((size + HANDFUL) / 4.0 * num_vars)
+        words = np.zeros(((size + HANDFUL - 1) // HANDFUL, num_vars), np.uint64)
+        cdef word[:, ::1] zeros = words
         with nogil:
-            for row in range(rows.shape[0] if rows.shape[1] else 0):
-                charge(meter, 8 * rows.shape[1])
-                for x in range(rows.shape[1]):
+            for handful in range(zeros.shape[0] if num_vars else 0):
+                for x in range(num_vars):
                     if self.zero_by_prior[x] >= 0:
-                        rows[row, x] = is_one(&dice, self.zero_by_prior[x])
-                self.draw_core(&dice, &rows[row, 0], stack)
+                        charge(meter, 3 * HANDFUL)
+                        for i in range(HANDFUL):
+                            zeros[handful, x] |= <word>is_zero(&dice, self.zero_by_prior[x]) << i
+                self.draw_core(&dice, &zeros[handful, 0], meter)
+        return words.T.copy().view(np.uint8)
