@@ -109,11 +109,14 @@ class Cutter:
 
     def is_promising(self) -> bool:
         """Not on an expander without hubs, nor if most clauses are long: trees would keep nearly all of it."""
-        _, handles, _, rest = self._start
-        if 2 * len(handles) > self._whole.clauses.num_clauses:
+        if 2 * len(self._start.handles) > self._whole.clauses.num_clauses:
             return False
-        least = _EXPANDING * (1 + 2 * self._spread)
-        return self._spread >= _HUBLESS or min(self._expansions(rest), default=0) < least
+        return self._spread >= _HUBLESS or self.expansion < _EXPANDING * (1 + 2 * self._spread)
+
+    @cached_property
+    def expansion(self) -> float:
+        """The least that is found once hubs and long clauses are gone."""
+        return min(self._expansions(self._start.rest), default=0)
 
     @cached_property
     def is_flat(self) -> bool:

@@ -27,6 +27,8 @@ _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will n
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
 _FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that it saves
 _FAST_PRICE = 8  # times the usual one, unless the formula is flat
+_SLOW_EXPANSION = 2  # where balls grow faster, a cut spares the trees at most a quarter
+_EXPANDER_PRICE = 16  # times the usual one, at most
 _SMALL_CORE = 400  # variables
 _FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
 _FRONT_PRICE = 5e3  # ticks a literal, for asking whether a front would be narrow
@@ -103,6 +105,8 @@ class Hybrid:
         horizon, cutting = factors.horizon, self._cutting
         is_measured = (horizon >= cutting / 8 and horizon * foreseen >= 2 * cutting**2) or factors.is_exhausted
         if not is_measured or foreseen < self._cut_price:
+            return False
+        if foreseen < self._cut_price * min((self._cutter.expansion / _SLOW_EXPANSION) ** 2, _EXPANDER_PRICE):
             return False
         is_fast = factors.plain.slopes.elasticity > _FAST_DECAY
         return not is_fast or foreseen >= _FAST_PRICE * self._cut_price or self._cutter.is_flat
