@@ -13,7 +13,7 @@ from mcnf.arrays import Floats, frozen, ints
 from mcnf.errors import ConvergenceWarning, FormulaError
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_method, check_number
-from mcnf.rounds import Search
+from mcnf.rounds import Rounds
 from mcnf.run import Run
 
 
@@ -61,17 +61,17 @@ def marginals(
         positions = formula._variables(labels)
     if not formula._monotone.satisfiable:
         raise FormulaError("the formula has no model, so it has no marginals")
-    search = Search(formula._monotone, positions, tolerance, run)
+    rounds = Rounds(formula._monotone, positions, tolerance, run)
     try:
-        search.narrow(method == "auto")
+        rounds.narrow(method == "auto")
         status = "converged"
     except Stopped as stop:
-        status = stop.args[0] if len(search.wide) else "converged"
+        status = stop.args[0] if len(rounds.wide) else "converged"
     if status != "converged":
         warnings.warn(
-            f"stopped by {status} with {len(search.wide)} marginals wider than {tolerance:g}. The bounds hold",
+            f"stopped by {status} with {len(rounds.wide)} marginals wider than {tolerance:g}. The bounds hold",
             ConvergenceWarning,
             stacklevel=2,
         )
-    lower, upper = frozen(search.lower), frozen(search.upper)
+    lower, upper = frozen(rounds.lower), frozen(rounds.upper)
     return Marginals(labels, lower, upper, status == "converged", status, run.work, run.seconds)

@@ -44,10 +44,11 @@ _CROWN_BYTES = 100  # of the limit, for each tick of a crown that may still grow
 _HUB_DEGREE = 3  # times the mean
 _HUB_EFFORT = 1000.0  # ticks a link
 _HUB_SHARE = 1 / 32  # of the tolerance
+_NEARLY_SURE = 0.05  # a chance of 0, at most, for a hub that gets a second try
 _WORTH_A_FOREST = 0.98  # of the literals are left, at most
 
 
-class Search:
+class Rounds:
     """`lower` and `upper` bound the chance that the variable at each position is true."""
 
     def __init__(self, monotone: Monotone, positions: Ints, tolerance: float, run: Run) -> None:
@@ -108,20 +109,32 @@ class Search:
     def _without_sure_hubs(self, clauses: Clauses) -> tuple[Clauses, Grower]:
         """A hub that is all but sure to be 1 is set so, or every tree near it would have to prove that again."""
         grower, degrees = self._grower(clauses), clauses.degrees()
-        hubs = ints(np.flatnonzero(degrees > _HUB_DEGREE * (1 + degrees.mean())))
-        budgets = np.minimum(_HUB_EFFORT * degrees[hubs], self._run.work_left / 8 / max(len(hubs), 1))
-        results = grower.grow(hubs, np.full(len(hubs), _FIRST_THRESHOLD), budgets, budgets / 16).results
-        rows = np.flatnonzero(np.isin(self._positions, hubs))
-        self._absorb(rows, results[np.searchsorted(hubs, self._positions[rows])])
-        surest = np.argsort(results[:, Column.Q_HI], kind="stable")
-        doubts = 1.001 * np.cumsum(results[surest, Column.Q_HI]) + STEP_ERROR
-        count = int(np.searchsorted(doubts, _HUB_SHARE * self._tolerance))
+        hubs = ints(
+            np.flatnonzero(degrees > _HUB_DEGREE * (1 + clauses.num_literals / max(len(clauses.used()), 1)))
+        )
+        allowed = _HUB_SHARE * self._tolerance
+        least, most = self._bound_hubs(grower, hubs, _FIRST_THRESHOLD)
+        nearly = (least < allowed / 8) & (allowed < most) & (most < _NEARLY_SURE)
+        most[nearly] = np.minimum(most[nearly], self._bound_hubs(grower, hubs[nearly], allowed / 100)[1])
+        surest = np.argsort(most, kind="stable")
+        doubts = 1.001 * np.cumsum(most[surest]) + STEP_ERROR
+        count = int(np.searchsorted(doubts, allowed))
         rest = clauses.without(hubs[surest[:count]])
         if rest.num_literals >= _WORTH_A_FOREST * clauses.num_literals:
             return clauses, grower
         del grower  # first, so that its memory is free
         self._doubt = float(doubts[count - 1])
         return rest, self._grower(rest)
+
+    def _bound_hubs(self, grower: Grower, hubs: Ints, threshold: float) -> tuple[Floats, Floats]:
+        """Bounds on the chance that each is 0."""
+        links = grower.forest.clauses.degrees()[hubs]
+        budgets = links * min(_HUB_EFFORT, self._run.work_left / 8 / max(float(links.sum()), 1))
+        thresholds = np.full(len(hubs), max(threshold, _LEAST_THRESHOLD))
+        results = grower.grow(hubs, thresholds, budgets, budgets / 16).results
+        rows = np.flatnonzero(np.isin(self._positions, hubs))
+        self._absorb(rows, results[np.searchsorted(hubs, self._positions[rows])])
+        return results[:, Column.Q_LO], results[:, Column.Q_HI]
 
     def _take_rounds(self, clauses: Clauses, grower: Grower, may_compile: bool) -> None:
         run, count = self._run, len(self._positions)
@@ -181,6 +194,8 @@ def _open_within_limits(canopy: Canopy, budget: float, expected: float, run: Run
         budgets = min(budget, run.work_left / share) * shares[wave]
         effort += float(canopy.open(wave, scale, budgets, expected * shares[wave]).sum())
         rest = (run.work - before) * shares[stratum >= end].sum() / share
+        if run.work_left <= 0:
+            break
         if rest and not run.has_room_for(rest):
             scale *= max(_ROOM * run.reach / rest, 0.01) ** (1 / _SWELLING)
     return effort

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from generators import grid, regular, unate_formulas
+from generators import grid, lineage, regular, unate_formulas
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracles import weighted_models
@@ -81,3 +81,9 @@ def test_trees_among_hubs_keep_to_a_work_limit():
     assert found.work < 2.2e7
     assert (found.lower <= 1 - 60 / 1831).all()  # at most two are false
     assert (found.upper >= 1 - 60 / 1831).all()
+
+
+def test_bundles_among_hubs_stay_near_a_work_limit():
+    terms = [[*term, 3000] for term in lineage(2, 400, 100, 10, 1500)]
+    with pytest.warns(mcnf.ConvergenceWarning):
+        assert mcnf.marginals(terms, method="decay", work_limit=1e8).work < 2e8

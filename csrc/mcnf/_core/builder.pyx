@@ -12,13 +12,14 @@ from mcnf._core.fetch cimport fetch_neighbours
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.pins cimport Mark, here
-from mcnf._core.schedule cimport LONGEST_LOOK, SHORTEST_LOOK, Outlook, Schedule
+from mcnf._core.schedule cimport Outlook, Schedule
 from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
 from mcnf._core.site cimport Site, site_at
 from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.unfolded cimport Unfolded
 from mcnf._core.walk cimport (
-    MAX_DEPTH, TILE_SIZE, Frame, Walk, consider, descend, open_node, prepare, push_frame, spend, start_tile,
+    MAX_DEPTH, TILE_SIZE, Frame, Walk, consider, descend, look_within, open_node, prepare, push_frame, spend,
+    start_tile,
 )
 
 cdef Py_ssize_t WHOLE = 1LL << 62  # a tile that is never collapsed
@@ -62,7 +63,7 @@ cdef class Builder:
         cdef Walk* walk = &self.walk
         cdef const Site* site = site_at(walk.pins.words, self.forest.places[root])
         walk.schedule, walk.pins.peeled = schedule, self.forest.turn[root]
-        walk.schedule.look = min(max(meter.budget - meter.spent, SHORTEST_LOOK), LONGEST_LOOK)
+        walk.schedule.look = look_within(meter)
         walk.pins.turns = walk.pins.peeled
         if schedule.paper:
             return grow_paper(walk, site, meter)

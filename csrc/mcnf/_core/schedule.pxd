@@ -5,10 +5,6 @@ from mcnf._core.recursion cimport Interval
 from mcnf._core.site cimport Span
 from mcnf._core.types cimport ticks
 
-cdef enum:
-    SHORTEST_LOOK = 1 << 15  # ticks; between these, a look is as long as the tree's budget
-    LONGEST_LOOK = 1 << 23
-
 # A gain is a gate's estimated effect on the root, per unit of effort, in units of the pass's threshold.
 ctypedef struct Schedule:
     double bar        # a gate is worth work if its gain is above this: 1, or inf once the tree has to end

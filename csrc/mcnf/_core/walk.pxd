@@ -27,6 +27,8 @@ cdef enum:
     CACHED_MASKS = 1 << 19
     OPENING_EFFORT = 16
     BUD_EFFORT = 24
+    SHORTEST_LOOK = 1 << 12
+    LONGEST_LOOK = 1 << 23
     LAST_GAIN = 4  # a gate that promises less seldom has a child worth opening, and asking takes time
 
 # One open node on the path from the root.
@@ -91,6 +93,10 @@ cdef inline int prepare(Walk* walk, Forest forest, size_t changes, size_t option
     walk.first = forest.clauses.first.data()
     walk.tile.words, walk.tile.num_cliques, walk.tile_size = pins.words, pins.num_cliques, TILE_SIZE
     return start_tile(walk)
+
+
+cdef inline ticks look_within(Meter meter) noexcept nogil:
+    return min(max(meter.budget - meter.spent, SHORTEST_LOOK), LONGEST_LOOK)
 
 
 cdef inline int spend(Walk* walk, Meter meter, ticks effort) except -1 nogil:
