@@ -19,12 +19,13 @@ from mcnf.bounds import Bounds, exponential
 from mcnf.counting import Tally
 from mcnf.enclosure import Settled, Span
 from mcnf.errors import ConvergenceWarning
-from mcnf.exact import exact_chances
+from mcnf.exact import gamble_on_chances
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer, check_number
 from mcnf.run import Run
 
 _PROOF_EFFORT = 3e6  # ticks for certified bounds before any sampling, beyond the first passes
+_PROBE_EFFORT = 2000  # ticks a variable, if that is more; the least that sampling takes
 _PROOF_SHARE = 0.25  # of the effort that sampling would take, for a later try
 _RETRY = 2  # times the effort of the last
 _SMALL_COMPONENT = 64  # variables
@@ -80,10 +81,10 @@ def estimate(
     tally = Tally(
         monotone, check_number("epsilon", epsilon, low=1e-12), "auto" if method == "auto" else "decay", run
     )
-    bounds, status = tally.glance(_PROOF_EFFORT if method == "auto" else 0), "converged"
-    sampled = None
+    effort = max(_PROOF_EFFORT, _PROBE_EFFORT * monotone.clauses.num_vars) if method == "auto" else 0
+    bounds, sampled, status = tally.glance(effort), None, "converged"
     if not (bounds.converged and (method == "auto" or not monotone.clauses.num_clauses)):
-        bounds, sampled, status = _race(tally, bounds, method, seed, math.log1p(epsilon) / quantile)
+        bounds, sampled, status = _race(tally, bounds, effort or math.inf, seed, math.log1p(epsilon) / quantile)
     half_width = max(bounds.log_upper - bounds.log_estimate, 0) if bounds.exact is None else 0.0
     value, stderr = bounds.log_estimate, half_width / quantile
     if sampled and (status == "converged" or sampled.stderr < stderr):
@@ -97,13 +98,12 @@ def estimate(
 
 
 def _race(
-    tally: Tally, bounds: Bounds, method: str, seed: int, stderr: float
+    tally: Tally, bounds: Bounds, tried: float, seed: int, stderr: float
 ) -> tuple[Bounds, Measurement | None, str]:
-    """Sample ln Z. Whenever that looks much dearer than it did, a proof gets a share of its effort."""
+    """Sample ln Z. A proof gets a share of the effort whenever that is much more than was `tried`."""
     run, annealer, status = tally.run, None, "converged"
-    tried = _PROOF_EFFORT if method == "auto" else math.inf
     try:
-        clauses, priors, settled = _prepare(tally, method, run)
+        clauses, priors, settled = _prepare(tally, run)
         annealer = Annealer(clauses, priors, seed, run)
         for forecast in annealer.approach(stderr):
             if (effort := _PROOF_SHARE * min(forecast, run.work_left)) > _RETRY * tried:
@@ -120,16 +120,16 @@ def _race(
     return bounds, Measurement(value, found.stderr * settled.sensitivity(loss)), status
 
 
-def _prepare(tally: Tally, method: str, run: Run) -> tuple[Clauses, Chances, Settled]:
+def _prepare(tally: Tally, run: Run) -> tuple[Clauses, Chances, Settled]:
     """What is left to sample, and the rest."""
     clauses, priors = tally.monotone.clauses, tally.planner.priors
-    if method == "glauber":
+    if tally.method == "decay":
         return clauses, priors.chances, Settled.of(priors.fixed, steps=0)
     core = tally.planner.core
     component = components(core.clauses) + 1
     is_small = np.bincount(component)[component] <= _SMALL_COMPONENT
     small, budget = core.clauses.without(ints(np.flatnonzero(~is_small))), _PROOF_EFFORT + 1e4 * is_small.sum()
     with run.attempt():
-        settled = core.settled(exact_chances(small, core.chances, run, budget))
+        settled = core.settled(gamble_on_chances(small, core.chances, run, budget))
         return core.clauses.without(small.used()), core.chances, settled
     return core.clauses, core.chances, core.settled()

@@ -24,12 +24,9 @@ _BITS_SQUARED_A_TICK = 1000  # in reducing a fraction
 _MANY_PRIVATE = 256
 
 
-def exact_chances(
-    clauses: Clauses, priors: Chances, run: Run, budget: float, *, is_gamble: bool = False
-) -> Chances:
+def gamble_on_chances(clauses: Clauses, priors: Chances, run: Run, budget: float) -> Chances:
     """The chances that independent parts of the formula hold."""
-    race = Race(clauses, run, budget, priors=priors)
-    compiled = race.gamble() if is_gamble else race.run()
+    compiled = Race(clauses, run, budget, priors=priors).gamble()
     kernel = Trace.chances if isinstance(compiled, Trace) else chances
     return run.call(kernel, compiled, priors, held=8 * compiled.size)
 

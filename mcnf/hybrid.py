@@ -12,7 +12,7 @@ from mcnf.arrays import Chances
 from mcnf.cuts import FEW_CUTS, Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
-from mcnf.exact import exact_chances
+from mcnf.exact import gamble_on_chances
 from mcnf.orders import TICKS_A_STATE, states_of_fronts
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
@@ -115,7 +115,7 @@ class Hybrid:
         core, most = self._core, _TICKS_A_BYTE * self._run.memory_limit
         budget = min(_CIRCUIT_SHARE * foreseen, most)
         self._circuit_price = 3 * foreseen if budget < most else math.inf
-        chances = exact_chances(core.clauses, core.chances, self._run, budget, is_gamble=True)
+        chances = gamble_on_chances(core.clauses, core.chances, self._run, budget)
         return core.settled(chances).enclose(Span(0, 0))
 
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
@@ -168,7 +168,7 @@ class Hybrid:
                 raise
             # A circuit is slower, but takes any weights.
             budget = TICKS_A_STATE * cut.effort + 10 * self._cutting
-            remainder = exact_chances(cut.remainder, peeling.chances, run, budget)
+            remainder = gamble_on_chances(cut.remainder, peeling.chances, run, budget)
             forest = run.call(peeling.forest, cut.cutset)
         return forest, remainder
 
