@@ -181,14 +181,16 @@ cdef inline void weigh_options(
     # The secant, not the tangent: a hub's many gates together cannot gain more than its width.
     cdef Real slope = least((outlook.q.hi - outlook.q.lo) / spread, outlook.q.hi)
     if entry >= pins.num_cliques:
-        outlook.stake = leverage * (1 / ceiling_of(site)) * slope
+        leverage = leverage * (1 / ceiling_of(site))
     elif entry >= 0:
-        outlook.stake = leverage * slope / ((1 - guess(outlook.q)) * (1 - guess(outlook.q)))
+        leverage = leverage / ((1 - guess(outlook.q)) * (1 - guess(outlook.q)))
     else:
-        outlook.stake = leverage * outlook.q.hi / (1 + spread * 0.5)
+        slope = outlook.q.hi / (1 + spread * 0.5)
     for i in range(outlook.count):
-        options[i].gain *= total(outlook.stake * options[i].spread)
+        options[i].gain *= total(leverage * slope * options[i].spread)
         outlook.gain = max(outlook.gain, options[i].gain)
+    # Once a hub's gates are open its q is near its floor, so what lies below them matters less.
+    outlook.stake = leverage * least(slope, outlook.q.lo * 16 + slope * 0.17)
 
 
 cdef inline int size_up(Pins* pins, Option* option, bint is_wanted, bint tangled) noexcept nogil:
