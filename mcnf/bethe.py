@@ -16,7 +16,7 @@ from mcnf._core.meter import Meter
 from mcnf._core.sheet import Sheet
 from mcnf.arrays import AnyArray, Floats, Ints, ints
 from mcnf.crew import Crew, Job, Kernel
-from mcnf.curve import Curve, Sample, Slopes
+from mcnf.curve import FAST_DECAY, Curve, Sample, Slopes
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Settled, Span
 from mcnf.monotone import LOG_ERROR
@@ -24,6 +24,7 @@ from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
 from mcnf.run import Run
+from mcnf.stairs import LEAST_FANOUT
 from mcnf.stands import Losses
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
@@ -37,6 +38,7 @@ _FEW_CYCLES = 0.015  # for each variable in and around a ball
 _MANY_CYCLES = 0.06
 _PRICE = 150  # ticks a literal; trees that need less are left alone
 _FLOOR = 0.11  # times fanout**1.5
+_FAST_FLOOR = 1 / 50  # of that, where decay is fast, so that long cycles add nothing
 _LUCK = 8  # the floor is seldom this many times lower
 _TOLERANCE = 0.05  # of the width that each member of a gate should reach
 _LEAST_AIM = 0.11  # a width; beliefs are not made more exact than it needs
@@ -155,7 +157,8 @@ class Bethe:
 
 def _floor(trees: Factors) -> float:
     """About the least width that it reaches on a random formula of any size."""
-    return _FLOOR * math.pow(trees.fanout, 1.5)
+    is_fast = trees.plain.slopes.elasticity > FAST_DECAY and trees.fanout < LEAST_FANOUT  # stairs only seem so
+    return _FLOOR * math.pow(trees.fanout, 1.5) * (_FAST_FLOOR if is_fast else 1)
 
 
 def _is_tree_like(gates: Clauses, run: Run) -> bool:

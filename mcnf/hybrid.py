@@ -9,6 +9,7 @@ from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import Chances
+from mcnf.curve import FAST_DECAY
 from mcnf.cuts import FEW_CUTS, Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
@@ -25,8 +26,7 @@ _LARGE = 2**18  # literals
 _SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
-_FAST_DECAY = 2  # an elasticity; the trees that a cut spares are then all that it saves
-_FAST_PRICE = 8  # times the usual one, unless the formula is flat
+_FAST_PRICE = 8  # times the usual one, if decay is fast and the formula is not flat
 _SLOW_EXPANSION = 2  # where balls grow faster, a cut spares the trees at most a quarter
 _EXPANDER_PRICE = 16  # times the usual one, at most
 _SMALL_CORE = 400  # variables
@@ -108,7 +108,7 @@ class Hybrid:
             return False
         if foreseen < self._cut_price * min((self._cutter.expansion / _SLOW_EXPANSION) ** 2, _EXPANDER_PRICE):
             return False
-        is_fast = factors.plain.slopes.elasticity > _FAST_DECAY
+        is_fast = factors.plain.slopes.elasticity > FAST_DECAY
         return not is_fast or foreseen >= _FAST_PRICE * self._cut_price or self._cutter.is_flat
 
     def _try_circuit(self, foreseen: float) -> Enclosure:

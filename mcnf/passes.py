@@ -141,6 +141,8 @@ class Pass:
                 break
             highest = curve.at_effort(WORTH_REGROWING * self.start.effort)  # samples compare by threshold
             lowest = curve.at_effort(min(STEP * self.scouted.effort, STEP * self.needed(target)))
+            if self.stand.has_floor and self.scouted.width <= target:
+                lowest = self.scouted
             aim = min(max(curve.at_width(allowed), lowest), highest)
             rows, later = self._wave(aim, allowed, pending)
             if not self.stand.run.has_room_for(aim.effort * self._effort_share(rows)):
@@ -155,7 +157,10 @@ class Pass:
         stratum = self._stratum
         enough = min((self.start.width - allowed) / max(self.start.width - aim.width, 1e-300), 1)
         far = _FAR ** max(LOW_SWELLING / self.curve.slopes.swelling, 1)
-        most = stratum if aim.threshold < self._latest.threshold / far else _WAVE * len(pending)
+        is_untried = aim.threshold < self._latest.threshold / far
+        if self.stand.has_floor:  # it also has a cliff, where its trees begin to open
+            is_untried |= all(not 1 / 1.3 < each.threshold / aim.threshold < 1.3 for each in self.curve.samples)
+        most = stratum if is_untried else _WAVE * len(pending)
         if aim.effort * self._effort_share(pending) < _LEAST_WAVE:
             most = len(pending)
         count = min(max(math.ceil(len(pending) * enough), stratum // 4), math.ceil(most / stratum) * stratum)
