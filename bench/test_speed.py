@@ -55,6 +55,10 @@ def test_estimate(benchmark):
     assert benchmark(mcnf.estimate, SUITE["k3-d6-1200"]()).converged
 
 
+def test_estimate_among_cliques(benchmark):
+    assert benchmark(mcnf.estimate, mcnf.matchings(scale_free(1000))).converged
+
+
 def test_computation_tree(benchmark):
     assert benchmark(mcnf.ComputationTree, SUITE["k3-d6-1200"](), 0, 5).num_nodes
 

@@ -81,10 +81,9 @@ def estimate(
     tally = Tally(
         monotone, check_number("epsilon", epsilon, low=1e-12), "auto" if method == "auto" else "decay", run
     )
-    effort = max(_PROOF_EFFORT, _PROBE_EFFORT * monotone.clauses.num_vars) if method == "auto" else 0
-    bounds, sampled, status = tally.glance(effort), None, "converged"
+    bounds, sampled, status = tally.glance(_first_effort(tally)), None, "converged"
     if not (bounds.converged and (method == "auto" or not monotone.clauses.num_clauses)):
-        bounds, sampled, status = _race(tally, bounds, effort or math.inf, seed, math.log1p(epsilon) / quantile)
+        bounds, sampled, status = _race(tally, bounds, seed, math.log1p(epsilon) / quantile)
     half_width = max(bounds.log_upper - bounds.log_estimate, 0) if bounds.exact is None else 0.0
     value, stderr = bounds.log_estimate, half_width / quantile
     if sampled and (status == "converged" or sampled.stderr < stderr):
@@ -97,16 +96,19 @@ def estimate(
     return Estimate(value, stderr, status == "converged", status, bounds, run.work, run.seconds)
 
 
-def _race(
-    tally: Tally, bounds: Bounds, tried: float, seed: int, stderr: float
-) -> tuple[Bounds, Measurement | None, str]:
-    """Sample ln Z. A proof gets a share of the effort whenever that is much more than was `tried`."""
-    run, annealer, status = tally.run, None, "converged"
+def _first_effort(tally: Tally) -> float:
+    return max(_PROOF_EFFORT, _PROBE_EFFORT * tally.monotone.clauses.num_vars) if tally.method == "auto" else 0
+
+
+def _race(tally: Tally, bounds: Bounds, seed: int, stderr: float) -> tuple[Bounds, Measurement | None, str]:
+    """Sample ln Z. Whenever that looks much dearer than it did, a proof gets a share of its effort."""
+    run, annealer, status, tried = tally.run, None, "converged", _first_effort(tally)
     try:
         clauses, priors, settled = _prepare(tally, run)
         annealer = Annealer(clauses, priors, seed, run)
         for forecast in annealer.approach(stderr):
-            if (effort := _PROOF_SHARE * min(forecast, run.work_left)) > _RETRY * tried:
+            effort = _PROOF_SHARE * min(forecast, run.work_left)
+            if tally.method == "auto" and effort > _RETRY * tried:
                 with run.keeping_back(0.5):
                     bounds, tried = tally.glance(effort), effort
                 if bounds.converged:
