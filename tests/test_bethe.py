@@ -97,3 +97,10 @@ def test_a_long_ring_is_counted_to_its_known_value():
     formula = mcnf.independent_sets([(x, (x + 1) % size) for x in range(size)])
     (span,) = bethe_losses(formula, [1e-16], 1e-9)
     assert span.lo <= size * math.log(4 / (1 + math.sqrt(5))) <= span.hi < span.lo + 0.01
+
+
+def test_fast_decay_lowers_the_floor():
+    """Trees alone take 5.7e7 ticks."""
+    bounds = mcnf.count(regular(40_000, 3, 2))
+    assert bounds.converged
+    assert bounds.work < 4e7
