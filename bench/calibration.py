@@ -11,7 +11,7 @@ FORMULAS = {
     "hubs": mcnf.independent_sets(scale_free(150)),
     "hubs, matchings of weight 1/4": mcnf.matchings(scale_free(40), weights=0.25),
 }
-RUNS = 200
+RUNS = 1500
 
 if __name__ == "__main__":
     for name, formula in FORMULAS.items():
