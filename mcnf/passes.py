@@ -22,6 +22,7 @@ _MARGIN = 0.025  # of the effort; to fall short costs much more
 _RESERVE = 0.08  # of what the limits leave; a row that they cut short stays as wide as it was
 _SURE = 1.15  # times the effort of the scout; beyond it, effort may leap
 _FAR = 2.0  # a lowering of the threshold that is first tried on a sixteenth
+_TRIED = 1.3  # a ratio of thresholds that give about the same
 _ENOUGH_MEASURED = 0.3  # of the rows; their estimated widths then have a known bias
 LONG_PASS = 5e8  # ticks; it may well be cancelled
 _WORTH_SCOUTING = 10_000  # ticks
@@ -142,7 +143,7 @@ class Pass:
             highest = curve.at_effort(WORTH_REGROWING * self.start.effort)  # samples compare by threshold
             lowest = curve.at_effort(min(STEP * self.scouted.effort, STEP * self.needed(target)))
             if self.stand.has_floor and self.scouted.width <= target:
-                lowest = self.scouted
+                lowest = self.scouted  # to go lower costs much, and may gain nothing
             aim = min(max(curve.at_width(allowed), lowest), highest)
             rows, later = self._wave(aim, allowed, pending)
             if not self.stand.run.has_room_for(aim.effort * self._effort_share(rows)):
@@ -159,7 +160,7 @@ class Pass:
         far = _FAR ** max(LOW_SWELLING / self.curve.slopes.swelling, 1)
         is_untried = aim.threshold < self._latest.threshold / far
         if self.stand.has_floor:  # it also has a cliff, where its trees begin to open
-            is_untried |= all(not 1 / 1.3 < each.threshold / aim.threshold < 1.3 for each in self.curve.samples)
+            is_untried |= not any(1 / _TRIED < s.threshold / aim.threshold < _TRIED for s in self.curve.samples)
         most = stratum if is_untried else _WAVE * len(pending)
         if aim.effort * self._effort_share(pending) < _LEAST_WAVE:
             most = len(pending)

@@ -109,10 +109,8 @@ class Rounds:
     def _without_sure_hubs(self, clauses: Clauses) -> tuple[Clauses, Grower]:
         """A hub that is all but sure to be 1 is set so, or every tree near it would have to prove that again."""
         grower, degrees = self._grower(clauses), clauses.degrees()
-        hubs = ints(
-            np.flatnonzero(degrees > _HUB_DEGREE * (1 + clauses.num_literals / max(len(clauses.used()), 1)))
-        )
-        allowed = _HUB_SHARE * self._tolerance
+        mean, allowed = clauses.num_literals / max(len(clauses.used()), 1), _HUB_SHARE * self._tolerance
+        hubs = ints(np.flatnonzero(degrees > _HUB_DEGREE * (1 + mean)))
         least, most = self._bound_hubs(grower, hubs, _FIRST_THRESHOLD)
         nearly = (least < allowed / 8) & (allowed < most) & (most < _NEARLY_SURE)
         most[nearly] = np.minimum(most[nearly], self._bound_hubs(grower, hubs[nearly], allowed / 100)[1])

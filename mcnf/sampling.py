@@ -25,10 +25,13 @@ from mcnf.run import Run
 
 _SLAB = 2**11  # variables unpacked at a time
 _BITS = 1 << np.arange(8, dtype=np.uint8)[:, None]
+_CIRCUIT_LITERALS = 2**18  # a formula that is larger in both ways is left to the chains
+_CIRCUIT_VARIABLES = 2**14
 _QUICK_SWEEPS = 24  # chains that coalesce within them draw about as fast as a circuit
 _GROWTH = 4  # of the budget, from round to round
 _SHARE = 1 / 4  # of the work that is left, for one try
 _COUPLING = 32  # times the effort of a rehearsal; a circuit may take as much
+_FIRST_COUPLING = 4  # the chains often need only one more round
 
 
 def sample(
@@ -83,7 +86,7 @@ def sample(
             clauses = run.call(simplify, monotone.clauses)
             gates = (clauses, 0) if exact else run.call(gather_cliques, clauses)
             chains: Chains = simd.load("glauber").Chains(*gates, height)
-            if exact and size:
+            if exact and size and (clauses.num_literals <= _CIRCUIT_LITERALS or num_vars <= _CIRCUIT_VARIABLES):
                 urn = _urn_unless_chains_are_quicker(clauses, priors, height, chains, seed, run)
             run.map(draw, range(batches))
     except Stopped as stop:
@@ -104,10 +107,10 @@ def _urn_unless_chains_are_quicker(
 ) -> Urn | None:
     """They race on growing budgets. The chains only rehearse, since samples that won a race would be biased."""
     budget = max(_QUICK_SWEEPS * (8 * clauses.num_vars + clauses.num_literals), CHEAP)
-    coupling = _COUPLING / _GROWTH  # the chains often need only one more round
+    rehearsal, coupling = run.call(chains.rehearsal, seed), _FIRST_COUPLING
     while budget < _SHARE * run.work_left:
         try:
-            run.call(chains.rehearse, seed, budget=budget)
+            run.call(rehearsal.rehearse, budget=budget)
             return None
         except Stopped as stop:
             if stop.args[0] != "work_limit":

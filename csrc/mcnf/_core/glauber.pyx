@@ -128,14 +128,13 @@ cdef class Chains:
                 unsettled = batch.count_unsettled()
         return batch.packed()
 
-    def rehearse(self, word seed, Meter meter):
-        """Returns once half of the replicas have coalesced."""
+    def rehearsal(self, word seed, Meter meter):
+        """A batch whose bounding chain starts from every state."""
         cdef Batch batch = Batch(self, 2, meter)
         with nogil:
             batch.forget()
             seed_dice(batch.sweep.dice, seed, REHEARSAL)
-            while 2 * batch.count_unsettled() > LANES:
-                batch.run(True, 4)
+        return batch
 
 
 @cython.final
@@ -143,6 +142,7 @@ cdef class Batch:
     """512 replicas, all 1 at first, with every weight at its full height."""
 
     cdef Sweep sweep
+    cdef Chains chains      # the sweep points into it
     cdef Meter meter
     cdef vector[Dice] dice  # one; a vector aligns it
     cdef vector[lanes] zero, maybe
@@ -150,7 +150,7 @@ cdef class Batch:
 
     def __init__(self, Chains chains, int copies, Meter meter):
         cdef int x, n = chains.gates.num_vars
-        self.meter = meter
+        self.chains, self.meter = chains, meter
         with nogil:
             meter.claim(<double>(sizeof(lanes) * copies + sizeof(Ramp)) * (n + chains.num_cliques))
             self.dice.resize(1)
@@ -163,6 +163,13 @@ cdef class Batch:
             0, 0, n, chains.gates.first.data(), chains.others.data(), chains.ring.data(), self.dice.data(),
             self.zero.data(), self.maybe.data(), self.ramps.data(), NULL,
         )
+
+    def rehearse(self, Meter meter):
+        """Returns once half of the replicas have coalesced. After a stop it can be called again."""
+        self.meter = meter
+        with nogil:
+            while 2 * self.count_unsettled() > LANES:
+                self.run(True, 4)
 
     cdef climb(self, ramps, double* log_weights):
         cdef const double[::1] units = ramps.units, firsts = ramps.firsts, steps = ramps.steps, paces = ramps.paces
