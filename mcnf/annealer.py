@@ -54,9 +54,11 @@ class Annealer:
     """Lifts bend the path, and may lead into another phase. They are used only if they end where plain ramps do."""
 
     def __init__(self, clauses: Clauses, priors: Chances, seed: int, run: Run) -> None:
+        run.check()
         used, (start, members) = clauses.used(), clauses.csr()
         compact = from_csr(start, ints(np.cumsum(clauses.degrees() > 0) - 1)[members], len(used))
         self._heights = heights(priors[used])
+        run.check()
         self._chains: Chains = simd.load("glauber").Chains(*run.call(gather_cliques, compact), self._heights)
         self._seed, self._run, self._streams = seed, run, 0
         self._plain: _Probe | None = None
@@ -93,6 +95,7 @@ class Annealer:
     def _best_probe(self, sweeps: int, stderr: float) -> _Probe:
         if lifted := self._lifted_probe(sweeps, stderr):
             return lifted
+        self._run.check()
         self._plain = self._probe(plain_ramps(self._heights, sweeps))
         self._summarise(self._plain.logs)
         return self._lifted_probe(sweeps, stderr) or self._plain

@@ -104,6 +104,7 @@ def _race(tally: Tally, bounds: Bounds, seed: int, stderr: float) -> tuple[Bound
     """Sample ln Z. Whenever that looks much dearer than it did, a proof gets a share of its effort."""
     run, annealer, status, tried = tally.run, None, "converged", _first_effort(tally)
     try:
+        run.check()
         clauses, priors, settled = _prepare(tally, run)
         annealer = Annealer(clauses, priors, seed, run)
         for forecast in annealer.approach(stderr):
