@@ -86,11 +86,10 @@ class Tally:
 
     def glance(self, effort: float) -> Bounds:
         """The bounds that the first passes and some more effort give, without a warning."""
-        run, enclosure = self.run, Enclosure()
-        limit, self.planner.may_give_up = run.work_limit, True
+        run, limit, enclosure = self.run, self.run.work_limit, Enclosure()
         run.work_limit = min(limit, run.work + effort + 100 * self.monotone.clauses.num_literals + 1)
         try:
-            for enclosure in self.planner.narrow(self.wanted, self.method, False):
+            for enclosure in self.planner.narrow(self.wanted, self.method, False, may_give_up=True):
                 if (bounds := self.bounds(enclosure)).converged:
                     return bounds
         except Stopped as stop:

@@ -27,7 +27,7 @@ _SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
 _FAST_PRICE = 8  # times the usual one, if decay is fast and the formula is not flat
-_SLOW_EXPANSION = 2  # where balls grow faster, a cut spares the trees at most a quarter
+_SLOW_EXPANSION = 2  # the faster balls grow beyond it, the less a cut spares the trees
 _EXPANDER_PRICE = 16  # times the usual one, at most
 _SMALL_CORE = 400  # variables
 _FEW_ROOTS = 64  # hubs that meet every clause, as in the lineage of a query
@@ -92,7 +92,7 @@ class Hybrid:
         is_worth_asking = foreseen >= _FRONT_PRICE * max(self._gates.num_literals, _CLIQUE_SHARE * literals)
         return is_worth_asking and self._front_effort < _CIRCUIT_SHARE * foreseen
 
-    @cached_property
+    @property
     def _gates(self) -> Clauses:
         return self._run.call(self._core.whole.gates)[0]
 

@@ -31,7 +31,6 @@ class Planner:
     def __init__(self, monotone: Monotone, run: Run) -> None:
         self._monotone, self._run = monotone, run
         self._obstacle = "precision"
-        self.may_give_up = False  # once the target is out of reach
 
     @cached_property
     def priors(self) -> Priors:
@@ -52,18 +51,20 @@ class Planner:
         low, high = least.enclose(Span(0, 0)), Settled.of(fixed, steps=steps).enclose(Span(0, 0))
         return Enclosure(Span(low.log_holds.lo, high.log_holds.hi), Span(high.log_fails.lo, low.log_fails.hi))
 
-    def narrow(self, wanted: Wanted, method: str, insist_on_exact: bool) -> Iterator[Enclosure]:
-        """Ends only after an exact count, or by raising `Stopped`."""
+    def narrow(
+        self, wanted: Wanted, method: str, insist_on_exact: bool, may_give_up: bool = False
+    ) -> Iterator[Enclosure]:
+        """Ends only after an exact count, or by raising `Stopped`. It may give up once the target is out of reach."""
         if not self._monotone.satisfiable:
             yield Enclosure(count=0 if self._monotone.weights is None else Fraction(0))
             return
         if method != "decay" and (found := self._try_exact(self._clauses, insist_on_exact)):
             yield found
             return
-        yield from self._passes(self.core, method, wanted)
+        yield from self._passes(self.core, method, wanted, may_give_up)
         raise Stopped(self._obstacle)
 
-    def _passes(self, core: Core, method: str, wanted: Wanted) -> Iterator[Enclosure]:
+    def _passes(self, core: Core, method: str, wanted: Wanted, may_give_up: bool) -> Iterator[Enclosure]:
         """Ends when only rounding is left."""
         hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
@@ -91,7 +92,7 @@ class Planner:
                 return
             if better:
                 plan = better
-            elif self.may_give_up and foreseen > _OUT_OF_REACH * self._run.work_left:
+            elif may_give_up and foreseen > _OUT_OF_REACH * self._run.work_left:
                 raise Stopped("work_limit")
             elif not factors.is_exhausted:
                 factors.refine(target)

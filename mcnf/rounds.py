@@ -126,6 +126,8 @@ class Rounds:
 
     def _bound_hubs(self, grower: Grower, hubs: Ints, threshold: float) -> tuple[Floats, Floats]:
         """Bounds on the chance that each is 0."""
+        if not len(hubs):
+            return np.zeros(0), np.zeros(0)
         links = grower.forest.clauses.degrees()[hubs]
         budgets = links * min(_HUB_EFFORT, self._run.work_left / 8 / max(float(links.sum()), 1))
         thresholds = np.full(len(hubs), max(threshold, _LEAST_THRESHOLD))

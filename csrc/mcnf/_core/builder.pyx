@@ -18,7 +18,7 @@ from mcnf._core.site cimport Site, site_at
 from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.unfolded cimport Unfolded
 from mcnf._core.walk cimport (
-    MAX_DEPTH, TILE_SIZE, Frame, Walk, consider, descend, look_within, open_node, prepare, push_frame, spend,
+    TILE_SIZE, Frame, Walk, adaptive, adopt, as_in_paper, consider, descend, open_node, prepare, push_frame, spend,
     start_tile,
 )
 
@@ -62,8 +62,8 @@ cdef class Builder:
         """Add one tree to the tile."""
         cdef Walk* walk = &self.walk
         cdef const Site* site = site_at(walk.pins.words, self.forest.places[root])
-        walk.schedule, walk.pins.peeled = schedule, self.forest.turn[root]
-        walk.schedule.look = look_within(meter)
+        adopt(walk, schedule, meter)
+        walk.pins.peeled = self.forest.turn[root]
         walk.pins.turns = walk.pins.peeled
         if schedule.paper:
             return grow_paper(walk, site, meter)
@@ -98,7 +98,7 @@ cdef class Builder:
         """Fill in each Column for each root. A `depth` selects the paper's schedule."""
         self.walk.nursery = NULL
         self.walk.tile_size = TILE_SIZE
-        schedule = Schedule(1, 1, MAX_DEPTH if depth < 0 else depth, depth >= 0, point, 0)
+        schedule = adaptive(1) if depth < 0 else as_in_paper(depth, point)
         self.grow_each(roots, thresholds, budgets, schedule, sheet, meter)
 
     def plant(self, roots, thresholds, budgets, Meter meter, *, double opening):
@@ -111,8 +111,7 @@ cdef class Builder:
         cdef Sheet sheet = Sheet((), len(roots))
         crown.forest, crown.buds = self.forest, Buds()
         self.walk.nursery, self.walk.tile_size = &crown.buds.nursery, WHOLE
-        schedule = Schedule(1, opening, MAX_DEPTH, False, False, 0)
-        self.grow_each(roots, thresholds, budgets, schedule, sheet, meter)
+        self.grow_each(roots, thresholds, budgets, adaptive(opening), sheet, meter)
         crown.tile = move(self.walk.tile)
         start_tile(&self.walk)
         return crown, sheet.efforts
@@ -123,7 +122,7 @@ cdef class Builder:
         cdef vector[int] dropped
         self.walk.dropped, self.walk.tile_size = &dropped, WHOLE
         with nogil:
-            self.grow(root, 1, Schedule(1, 1, depth, True, False, 0), meter)
+            self.grow(root, 1, as_in_paper(depth, False), meter)
             charge(meter, 0)
             sweep(&self.walk.tile, 0, 1)
         tree.forest, tree.tile = self.forest, move(self.walk.tile)

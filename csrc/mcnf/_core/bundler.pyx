@@ -11,12 +11,12 @@ from mcnf._core.meter cimport Meter
 from mcnf._core.pins cimport GONE, UNTOUCHED, Mark, Pins, here, leave, live_count, pin, remember, take_step, undo
 from mcnf._core.real cimport LANES, Lane, Real, lanes_of
 from mcnf._core.recursion cimport Interval, clear_of_underflow
-from mcnf._core.schedule cimport Option, Schedule
+from mcnf._core.schedule cimport Option
 from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
 from mcnf._core.site cimport CLIQUE_BOOST, Place, Site, Span, gates_of, site_at, spans_of
 from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.types cimport prefetch
-from mcnf._core.walk cimport MAX_DEPTH, Frame, Walk, descend, look_within, prepare, push_frame
+from mcnf._core.walk cimport MAX_DEPTH, Frame, Walk, adaptive, adopt, descend, prepare, push_frame
 
 cdef double MAX_STAKE = INFINITY if LANES == 1 else 1e30
 
@@ -127,7 +127,7 @@ cdef class Bundler:
             for lane in range(count):
                 own_cell(&walk.pins, self.gate_of(buds[lane]))[lane] = 0
             option.gate = self.forest.clauses.num_clauses  # a spare one, since each lane has left its own
-        walk.schedule = Schedule(1, 1, MAX_DEPTH, False, False, look_within(meter))
+        adopt(walk, adaptive(1), meter)
         cdef Frame* frame = push_frame(walk, 0, site, MAX_DEPTH, option, 1)
         frame.stake, frame.presence = stake, 1
         descend(walk, meter, False)

@@ -8,6 +8,7 @@ cimport cython
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, degree, is_large
+from mcnf._core.digests cimport entry_of, item_of, replace
 from mcnf._core.meter cimport Meter, charge
 from mcnf._core.types cimport byte, prefetch, scramble, ticks, word
 from mcnf._core.wide cimport Chance, Wide, both, certain, either, from_odds, plus, times
@@ -28,19 +29,6 @@ ctypedef struct Clause:
     int private   # or -1
     byte queued
     word digest   # the sum of their scrambled names
-
-
-cdef inline word entry_of(word digest, int item) noexcept nogil:
-    return digest << 32 | <word>(item + 1)
-
-
-cdef inline int replace(vector[word]& table, word entry) noexcept nogil:
-    """Put an entry in a hash table that has room. Returns the item that had its digest, or -1."""
-    cdef size_t slot = (entry >> 32) * table.size() >> 32
-    while table[slot] and table[slot] >> 32 != entry >> 32:
-        slot = slot + 1 if slot + 1 < table.size() else 0
-    entry, table[slot] = table[slot], entry
-    return <int>entry - 1
 
 
 @cython.final
@@ -237,7 +225,7 @@ cdef class Folder:
         for entry in entries:
             twin = replace(table, entry)
             if twin >= 0:
-                self.absorb_twin(<int>entry - 1, twin)
+                self.absorb_twin(item_of(entry), twin)
         return 0
 
     cdef int absorb_twin(self, int twin, int x) except -1 nogil:

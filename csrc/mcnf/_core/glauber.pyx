@@ -147,6 +147,7 @@ cdef class Batch:
     cdef vector[Dice] dice  # one; a vector aligns it
     cdef vector[lanes] zero, maybe
     cdef vector[Ramp] ramps
+    cdef vector[Counter] counters
 
     def __init__(self, Chains chains, int copies, Meter meter):
         cdef int x, n = chains.gates.num_vars
@@ -175,13 +176,12 @@ cdef class Batch:
         cdef const double[::1] units = ramps.units, firsts = ramps.firsts, steps = ramps.steps, paces = ramps.paces
         cdef const int[::1] lifts = ramps.lifts, strides = ramps.strides
         cdef long long sweeps = ramps.sweeps
-        cdef vector[Counter] counters
         cdef double lift, stride, progress
         cdef lanes free
         cdef int x
         with nogil:
-            counters.resize(units.shape[0])
-            self.sweep.counters = counters.data()
+            self.counters.resize(units.shape[0])
+            self.sweep.counters = self.counters.data()
             for x in range(self.sweep.num_vars):
                 charge(self.meter, 64)
                 lift, stride = units[lifts[x]], units[strides[x]]
@@ -196,7 +196,7 @@ cdef class Batch:
             self.run(False, sweeps)
             for x in range(units.shape[0]):
                 charge(self.meter, 400)
-                read_out(&counters[x], units[x], log_weights)
+                read_out(&self.counters[x], units[x], log_weights)
 
     cdef int run(self, bint bounding, long long sweeps) except -1 nogil:
         cdef Sweep s = self.sweep

@@ -6,8 +6,9 @@ from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, arity, degree, is_large
+from mcnf._core.digests cimport entry_of, find, home_of, item_of
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte, half_word, prefetch, scramble, ticks, word
+from mcnf._core.types cimport byte, prefetch, scramble, ticks, word
 
 cdef ticks EFFORT_PER_LITERAL = 64
 cdef int AHEAD = 8
@@ -34,28 +35,26 @@ cdef inline void fetch_rivals(Clauses clauses, int c, const word* signature) noe
 
 cdef int mark_repeats(Clauses clauses, byte* dropped, Meter meter) except -1 nogil:
     """All but the first of equal clauses. Returns their number."""
-    cdef vector[half_word] digests
-    cdef vector[int] table
+    cdef vector[word] entries, table
     cdef size_t slot
     cdef word digest
     cdef int c, e, other, count = 0
-    digests.reserve(clauses.num_clauses)
+    entries.reserve(clauses.num_clauses)
     for c in range(clauses.num_clauses):
         digest = 0
         for e in range(clauses.start[c], clauses.start[c + 1]):
             digest = (digest + clauses.members[e] + 1) * 0x9E3779B97F4A7C15ULL
-        digests.push_back(scramble(digest))
-    table.resize(3 * digests.size(), -1)
+        entries.push_back(entry_of(scramble(digest), c))
+    table.resize(2 * entries.size())
     for c in range(clauses.num_clauses):
-        prefetch(&table[digests[min(c + 2 * AHEAD, clauses.num_clauses - 1)] * table.size() >> 32])
-        slot = digests[c] * table.size() >> 32
-        while table[slot] >= 0 and not dropped[c]:
-            other, slot = table[slot], slot + 1 if slot + 1 < table.size() else 0
-            if digests[other] == digests[c] and arity(clauses, other) == arity(clauses, c):
-                charge(meter, arity(clauses, c))
-                dropped[c] = contains(clauses, other, c)
+        prefetch(&table[home_of(table, entries[min(c + 2 * AHEAD, clauses.num_clauses - 1)])])
+        slot = find(table, entries[c], home_of(table, entries[c]))
+        while table[slot] and not dropped[c]:
+            other, slot = item_of(table[slot]), find(table, entries[c], slot + 1)
+            charge(meter, arity(clauses, c))
+            dropped[c] = arity(clauses, other) == arity(clauses, c) and contains(clauses, other, c)
         if not dropped[c]:
-            table[slot] = c
+            table[slot] = entries[c]
         count += dropped[c]
         charge(meter, 2 + arity(clauses, c))
     return count

@@ -95,8 +95,18 @@ cdef inline int prepare(Walk* walk, Forest forest, size_t changes, size_t option
     return start_tile(walk)
 
 
-cdef inline ticks look_within(Meter meter) noexcept nogil:
-    return min(max(meter.budget - meter.spent, SHORTEST_LOOK), LONGEST_LOOK)
+cdef inline Schedule adaptive(double opening) noexcept nogil:
+    return Schedule(1, opening, MAX_DEPTH, False, False, LONGEST_LOOK)
+
+
+cdef inline Schedule as_in_paper(int depth, bint point) noexcept nogil:
+    return Schedule(1, 1, depth, True, point, LONGEST_LOOK)
+
+
+cdef inline void adopt(Walk* walk, Schedule schedule, Meter meter) noexcept nogil:
+    """For the next tree, whose looks stay within its budget."""
+    schedule.look = min(max(meter.budget - meter.spent, SHORTEST_LOOK), schedule.look)
+    walk.schedule = schedule
 
 
 cdef inline int spend(Walk* walk, Meter meter, ticks effort) except -1 nogil:
