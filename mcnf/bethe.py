@@ -24,8 +24,7 @@ from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
 from mcnf.run import Run
-from mcnf.stairs import LEAST_FANOUT
-from mcnf.stands import Losses
+from mcnf.stands import LEAST_FANOUT, Losses
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
 _SLOPES = Slopes(0.5, 0.5)
@@ -37,6 +36,7 @@ _BALL = 16  # variables
 _FEW_CYCLES = 0.015  # for each variable in and around a ball
 _MANY_CYCLES = 0.06
 _PRICE = 150  # ticks a literal; trees that need less are left alone
+_FANOUT_PRICE = 20  # the same, for each of the fanout
 _FLOOR = 0.11  # times fanout**1.5
 _FAST_FLOOR = 1 / 50  # of that, where decay is fast, so that long cycles add nothing
 _LUCK = 8  # the floor is seldom this many times lower
@@ -124,7 +124,10 @@ class Bethe:
             return False
         literals = self._core.clauses.num_literals
         share = 1 if target > _floor(trees) else _SIDE_SHARE * (literals > _LEAST_ASIDE)
-        return min(share * trees.forecast(target), self._run.work_left) > _PRICE * literals
+        return (
+            min(share * trees.forecast(target), self._run.work_left)
+            > max(_PRICE, _FANOUT_PRICE * trees.fanout) * literals
+        )
 
     def _is_ahead(self, latest: Sample, trees: Factors) -> bool:
         return latest.effort < max(self._trial, trees.forecast(latest.width))

@@ -10,7 +10,7 @@ from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after
 from mcnf.passes import WORTH_REGROWING, Pass
 from mcnf.planting import Planting
 from mcnf.run import Run
-from mcnf.stairs import LEAST_FANOUT, Descent, find_stairs
+from mcnf.stairs import STEEP_FANOUT, Descent, find_stairs, take_stairs
 from mcnf.stands import Trees
 from mcnf.workshop import Grower
 
@@ -39,7 +39,7 @@ class Factors:
         first = trees.begin(threshold, budget)
         self.plain = Curve(first, slopes)  # that of whole trees
         self._planting = Planting(trees, self.plain)
-        self._may_have_stairs = threshold == math.inf and forest.fanout >= LEAST_FANOUT
+        self._may_have_stairs = threshold == math.inf and trees.may_have_stairs
         self._pass: Pass | Descent = Pass(trees, self.plain, first)
 
     @property
@@ -87,7 +87,7 @@ class Factors:
         effort = min(needed, room * (1 if planting.size else CROWN_GAIN))
         crown = planting.wanted(current, effort, target) if needed > NEAR * current.start.effort else 0
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
-        if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(min(needed, room)):
+        if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, room):
             self._pass = find_stairs(current, target)
         elif crown and self._trusts_forecast(crown, target, needed):
             self._plant(crown, needed, target)
@@ -98,10 +98,14 @@ class Factors:
         elif is_last:
             self._pass = hurry(current, planting.size)
         else:
-            self._pass = carry_on(current, target, needed, room, self.plain.slopes, planting.size)
+            self._pass = take_stairs(carry_on(current, target, needed, room, self.plain.slopes, planting.size))
 
-    def _is_worth_stairs(self, effort: float) -> bool:
-        return effort > max(_WORTH_STAIRS, self.fanout * self._pass.start.effort)
+    def _is_worth_stairs(self, target: float, room: float) -> bool:
+        """Forecasts from the first pass alone know nothing of steps."""
+        start, fanout = self._pass.start, self.fanout
+        is_steep = fanout >= STEEP_FANOUT and target < start.width / 3
+        effort = max(self._pass.needed(target), fanout**2 * start.effort * is_steep)
+        return min(effort, room) > max(_WORTH_STAIRS, fanout * start.effort)
 
     def _trusts_forecast(self, crown: float, target: float, needed: float) -> bool:
         current = self._pass

@@ -11,6 +11,8 @@ from mcnf.stands import Trees, Undergrowth, alike
 
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _LANE_RANGE = 1e3  # the most that bundles are trusted to divide the width by
+_LANE_FLOOR = 1e-4  # of the width at the landing above a crown
+_FULL = 16  # times the least crown; its bundles are then full
 _PROBES = 4
 _LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
 _LEAST_GROWTH = 2.2  # for new crowns; the fuller the bundles are already, the less they gain
@@ -19,7 +21,7 @@ _LEAST_USE = 8  # times their size, for crowns and the pass that they were plant
 _LEAST_FILL = 1.8
 _LEAST_EFFORT = 30  # ticks a stem, besides 3 for each of the fanout; a smaller crown cannot reach the least fill
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
-_BEYOND_FIRST = 0.7  # the same, where the choice is between that crown and none
+_BEYOND_FIRST = 1.5  # the same, where the choice is between that crown and none
 _BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
 _BARE_SHARE = 0.02  # of the width; less is not worth new crowns
 _EVERY_GATE = 1e-12  # of the top; on stairs the gates are alike, and all of them bud
@@ -81,7 +83,7 @@ class Planting:
         size = min(size, self._largest)
         least = (_LEAST_EFFORT + 3 * self._forest.fanout) * self.stems(current)
         known = (old or current).landings if isinstance(current, Descent) else []
-        if landings := known and self._landings_for(known, size, needed, target):
+        if landings := known and self._landings_for(known, size, _FULL * least, needed, target):
             top, bottom = landings[-1], _EVERY_GATE * landings[-1].threshold
         else:
             top = self._top_for(size)
@@ -137,11 +139,14 @@ class Planting:
             plain.add(found)
         return safe
 
-    def _landings_for(self, known: list[Sample], size: float, needed: float, target: float) -> list[Sample]:
+    def _landings_for(
+        self, known: list[Sample], size: float, full: float, needed: float, target: float
+    ) -> list[Sample]:
         """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
-        landings, most = list(known), min(needed / _BEYOND_LANDING, 4 * self._largest)
+        landings, most = list(known), min(needed, 4 * self._largest)
         while (below := next_landing(landings, self._trees)).effort <= most:
-            if below.effort * landings[-1].effort > 1.5 * size**2:
+            is_large = below.effort * landings[-1].effort > 1.5 * size**2 or landings[-1].effort > full
+            if is_large and target > _LANE_FLOOR * landings[-2].width:
                 break
             found = self._trees.probe(below, _LIGHT_PROBE)
             if not 2 * landings[-1].effort < found.effort < most or not found.width:

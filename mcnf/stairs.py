@@ -10,17 +10,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcnf.arrays import AnyArray
-from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
+from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
 from mcnf.passes import Pass
 from mcnf.stands import Stand
 
-LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
+STEEP_FANOUT = 26  # with more, steps are to be expected
 _TALL = 24  # a step's growth of effort times its fall in width
 _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
 _MOST_STRIDES = 5
 _WAVE = 4  # times the effort so far
 _LEAST_WAVE = 2e6  # ticks
 _FEWEST_ROWS = 4  # of a wave; fewer would overshoot, and leave threads idle
+_MOST_KEPT = 0.9  # of the width, by a step
+_MOST_STEEP = 0.8  # the same, by one that counts as tall where steps are expected
+_NEAR = 3  # times the effort so far; for less, a pass over all rows is dearer than any step
+_EASY_START = 1.3  # the effort for a part of the gain of a step goes as this power of it
 _MARGIN = 0.05  # of the width that is to go
 
 
@@ -47,14 +51,23 @@ def find_stairs(first: Pass, target: float) -> Pass | Descent:
     """Scout in short strides from the first pass, for as long as they may be on its first step."""
     start, fanout = first.start, first.stand.fanout
     aim = Sample(min(start.width / start.effort / fanout, start.threshold), 0, fanout * start.effort)
+    height = fanout * max(fanout / STEEP_FANOUT, 1)  # at most, since a large fanout is understated
     for _ in range(_MOST_STRIDES):
         first.scout_at(aim := stride_below(aim))
-        if first.scouted.width <= target or first.scouted.effort > fanout * start.effort:
+        if first.scouted.width <= target or first.scouted.effort > height * start.effort:
             break
         if first.stalled and first.scouted.width < start.width / 2:
             landed = first.follow()
             return Descent(first.stand, first.curve, [start, landed.start])
     return first if first.is_scouted else first.follow()
+
+
+def take_stairs(current: Pass) -> Pass | Descent:
+    """A `Descent` if all rows turn out to be on a landing."""
+    start, stand = current.start, current.stand
+    if current.is_first or not (stand.may_have_stairs and current.stalled and is_landing(start, current.scouted)):
+        return current
+    return Descent(stand, current.curve, [current.curve.at_effort(start.effort / stand.fanout), start])
 
 
 class Descent:
@@ -65,8 +78,11 @@ class Descent:
         self.start = self.scouted = landings[-1]
         below = next_landing(landings, stand)
         self._threshold = below.threshold
-        self._kept = _kept(landings)  # the share of a row's width that is left
-        self._growth = below.effort / max(float(stand.efforts.sum()), 1)  # and its effort
+        # The fewer ticks a row took, the fewer branches it has. Its step is then lower, and keeps less width.
+        widths, efforts = stand.widths + 1e-300, stand.efforts
+        bushiness = (efforts / np.average(efforts, weights=widths)) ** stand.branching
+        self._kept = bushiness * (_kept(landings) / np.average(bushiness, weights=widths))  # of each row's width
+        self._growth = bushiness * (below.effort / max(float(np.sum(bushiness * efforts)), 1))  # of its effort
         self.is_measured = len(landings) > 2
         self._rank()
 
@@ -74,9 +90,23 @@ class Descent:
         """List the rows that are left, best first, with what each would gain and cost."""
         stand = self.stand
         rows = stand.above(self._threshold)
-        self._rows = rows = rows[np.argsort(-stand.widths[rows] / stand.efforts[rows], kind="stable")]
         scale = self.start.width / max(float(stand.widths.sum()), 1e-300)
-        self._gains, self._costs = stand.widths[rows] * scale * (1 - self._kept), stand.efforts[rows] * self._growth
+        gains = scale * stand.widths[rows] * (1 - np.minimum(self._kept[rows], _MOST_KEPT))
+        costs = stand.efforts[rows] * np.maximum(self._growth[rows], 1)
+        order = np.argsort(-gains / costs, kind="stable")
+        self._rows, self._gains, self._costs = rows[order], gains[order], costs[order]
+
+    @property
+    def _share_kept(self) -> float:
+        """Of the width, over the whole step."""
+        left = self.start.width - float(self._gains.sum())
+        return min(max(left / max(self.landings[-1].width, 1e-300), 1e-6), _MOST_KEPT)
+
+    @property
+    def _is_tall(self) -> bool:
+        if self.stand.fanout >= STEEP_FANOUT:
+            return self._share_kept < _MOST_STEEP
+        return self._share_kept < 0.5 and self._height > _TALL * self._share_kept
 
     @property
     def _height(self) -> float:
@@ -88,7 +118,10 @@ class Descent:
         gains, costs = (np.cumsum(np.append(0, each)) for each in (self._gains, self._costs))
         this_step = self.start.effort + float(np.interp(self.start.width - target, gains, costs))
         shortfall = max((self.start.width - float(gains[-1])) / max(target, 1e-300), 1)
-        return this_step * math.pow(max(self._height, 2), min(math.log(shortfall, 1 / self._kept), 10))
+        height, kept = max(self._height, 2), self._share_kept
+        steps, part = divmod(min(math.log(shortfall, 1 / kept), 10), 1)
+        last_step = 1 + (height - 1) * math.pow((1 - kept**part) / (1 - kept), _EASY_START)
+        return this_step * math.pow(height, steps) * last_step
 
     def _wave(self, wanted: float, allowed: float) -> AnyArray:
         """The best rows for a gain, within an effort. If small ones can give it, none that gives a large part."""
@@ -96,30 +129,40 @@ class Descent:
         fits = gains < wanted / _FEWEST_ROWS
         usable = np.flatnonzero(fits) if gains[fits].sum() > 2 * wanted else np.arange(len(gains))
         enough = np.searchsorted(np.cumsum(gains[usable]), wanted)
+        if not self.is_measured:  # a sample of all that are needed
+            usable = usable[: enough + 1]
+            stride = math.ceil(costs[usable].sum() / allowed)
+            return np.sort(self._rows[usable[min(stride, len(usable)) // 2 :: max(stride, 1)]])
         affordable = np.searchsorted(np.cumsum(costs[usable]), allowed)
         return np.sort(self._rows[usable[: min(enough, affordable) + 1]])
+
+    def _take(self, wave: AnyArray) -> None:
+        """What its rows do corrects the forecasts of all."""
+        stand, before = self.stand, self.stand.sample(wave, self._threshold)
+        width = max(float(np.sum(stand.widths[wave] * self._kept[wave])), 1e-300)
+        effort = max(float(np.sum(stand.efforts[wave] * self._growth[wave])), 1)
+        stand.regrow(wave, self._threshold, _WAVE * effort / before.effort)
+        found = stand.sample(wave, self._threshold)
+        self._kept *= min(max(found.width / width, 1e-6), 1e6)
+        self._growth *= found.effort / effort
+        self.is_measured = True
 
     def advance(self, target: float, most_effort: float) -> Pass | Descent:
         """Take one wave down. A `Pass` takes over where the formula turns out to have no tall steps."""
         stand = self.stand
         allowed = min(max((_WAVE if self.is_measured else 1) * self.start.effort, _LEAST_WAVE), most_effort)
-        wave = self._wave((1 + _MARGIN) * (self.start.width - target), allowed)
-        before = stand.sample(wave, self._threshold)
-        stand.regrow(wave, self._threshold, _WAVE * self._growth)
-        after = stand.sample(wave, self._threshold)
-        self._kept = max(after.width / max(before.width, 1e-300), 1e-6)
-        self._growth, self.is_measured = after.effort / before.effort, True
+        self._take(self._wave((1 + _MARGIN) * (self.start.width - target), allowed))
         is_done = not len(stand.above(self._threshold))
         self.start = self.scouted = stand.conclude(self._threshold if is_done else self.start.threshold)
         self._rank()
-        is_tall = self._kept < 0.5 and self._height > _TALL * self._kept
-        if is_tall and not is_done:
+        if not is_done and (self._is_tall or self.needed(target) < _NEAR * self.start.effort):
             return self
         self.curve.add(self.start)
         landed = Pass(stand, self.curve, self.start, is_first=False)
-        if not is_tall or self.start.width <= target:
+        if not self._is_tall or self.start.width <= target:
             return landed
-        landed.scout_at(stride_below(self.start))
-        if landed.stalled:
-            return Descent(stand, self.curve, [*self.landings, self.start])
-        return landed if landed.is_scouted else landed.follow()
+        if stand.fanout < STEEP_FANOUT:
+            landed.scout_at(stride_below(self.start))
+            if not landed.stalled:
+                return landed if landed.is_scouted else landed.follow()
+        return Descent(stand, self.curve, [*self.landings, self.start])

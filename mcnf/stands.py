@@ -14,6 +14,7 @@ from mcnf.enclosure import Span
 from mcnf.run import Run
 from mcnf.workshop import RETRACING, Grower
 
+LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
 _RETRIES = 4
@@ -29,6 +30,7 @@ class Stand(ABC):
 
     overhead = 0  # ticks to grow a row, besides its effort
     has_floor = False  # below which no effort narrows it, and which no forecast sees
+    branching = 0.5  # the height of a row's next step goes as this power of its effort
     longest_landing = math.inf  # as a ratio of thresholds, from a step to the middle of its landing
 
     def __init__(self, widths: Floats, efforts: Floats, run: Run, fanout: float) -> None:
@@ -39,6 +41,10 @@ class Stand(ABC):
     @abstractmethod
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
         """Update the rows' widths, and return their efforts."""
+
+    @property
+    def may_have_stairs(self) -> bool:
+        return self.fanout >= LEAST_FANOUT and not self.has_floor
 
     def width_without(self, rows: AnyArray) -> float:
         """The width of the loss if these rows had none."""
@@ -171,6 +177,7 @@ class Undergrowth(Stand):
     """The bundles under crowns that are opened down to `top`, and that bud down to `bottom`."""
 
     overhead = RETRACING
+    branching = 0
     longest_landing = 12  # bundles differ in their stakes
 
     def __init__(self, trees: Trees, top: float, bottom: float, budget: float) -> None:
