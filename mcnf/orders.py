@@ -51,7 +51,7 @@ def states_of_fronts(clauses: Clauses, gates: Clauses, run: Run) -> float:
 
 
 def promising_orders(clauses: Clauses, run: Run, budget: float) -> Orders:
-    """Min-fill's width overstates the states among cliques, so there any order that it finds in its budget races."""
+    """Min-fill's width overstates the states among cliques, so there it races if it ends within its budget."""
     if clauses.num_literals <= _TINY_FORMULA:
         return Orders([run.call(advancing_front, clauses, budget=budget)], 0)
     gates, _ = run.call(gather_cliques, clauses)

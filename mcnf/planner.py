@@ -54,7 +54,7 @@ class Planner:
     def narrow(
         self, wanted: Wanted, method: str, insist_on_exact: bool, may_give_up: bool = False
     ) -> Iterator[Enclosure]:
-        """Ends only after an exact count, or by raising `Stopped`. It may give up once the target is out of reach."""
+        """Ends only after an exact count, or by raising `Stopped`, as it may once the target is out of reach."""
         if not self._monotone.satisfiable:
             yield Enclosure(count=0 if self._monotone.weights is None else Fraction(0))
             return

@@ -129,12 +129,14 @@ class Descent:
         fits = gains < wanted / _FEWEST_ROWS
         usable = np.flatnonzero(fits) if gains[fits].sum() > 2 * wanted else np.arange(len(gains))
         enough = np.searchsorted(np.cumsum(gains[usable]), wanted)
-        if not self.is_measured:  # a sample of all that are needed
-            usable = usable[: enough + 1]
-            stride = math.ceil(costs[usable].sum() / allowed)
-            return np.sort(self._rows[usable[min(stride, len(usable)) // 2 :: max(stride, 1)]])
-        affordable = np.searchsorted(np.cumsum(costs[usable]), allowed)
-        return np.sort(self._rows[usable[: min(enough, affordable) + 1]])
+        chosen = usable[: enough + 1]
+        if self.is_measured:
+            chosen = chosen[: np.searchsorted(np.cumsum(costs[chosen]), allowed) + 1]
+        else:  # the best would be a poor sample
+            stride = max(math.ceil(costs[chosen].sum() / allowed), 1)
+            chosen = chosen[min(stride, len(chosen)) // 2 :: stride]
+        wave: AnyArray = np.sort(self._rows[chosen])
+        return wave
 
     def _take(self, wave: AnyArray) -> None:
         """What its rows do corrects the forecasts of all."""
