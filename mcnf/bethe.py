@@ -24,7 +24,8 @@ from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
 from mcnf.run import Run
-from mcnf.stands import LEAST_FANOUT, Losses
+from mcnf.stairs import LEAST_FANOUT
+from mcnf.stands import Losses
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
 _SLOPES = Slopes(0.5, 0.5)

@@ -10,7 +10,7 @@ from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after
 from mcnf.passes import WORTH_REGROWING, Pass
 from mcnf.planting import Planting
 from mcnf.run import Run
-from mcnf.stairs import STEEP_FANOUT, Descent, find_stairs, take_stairs
+from mcnf.stairs import LEAST_FANOUT, STEEP_FANOUT, Descent, find_stairs
 from mcnf.stands import Trees
 from mcnf.workshop import Grower
 
@@ -39,7 +39,7 @@ class Factors:
         first = trees.begin(threshold, budget)
         self.plain = Curve(first, slopes)  # that of whole trees
         self._planting = Planting(trees, self.plain)
-        self._may_have_stairs = threshold == math.inf and trees.may_have_stairs
+        self._may_have_stairs = threshold == math.inf and forest.fanout >= LEAST_FANOUT
         self._pass: Pass | Descent = Pass(trees, self.plain, first)
 
     @property
@@ -98,7 +98,7 @@ class Factors:
         elif is_last:
             self._pass = hurry(current, planting.size)
         else:
-            self._pass = take_stairs(carry_on(current, target, needed, room, self.plain.slopes, planting.size))
+            self._pass = carry_on(current, target, needed, room, self.plain.slopes, planting.size)
 
     def _is_worth_stairs(self, target: float, room: float) -> bool:
         """Forecasts from the first pass alone know nothing of steps."""

@@ -145,8 +145,6 @@ class Pass:
             if self.stand.has_floor and self.scouted.width <= target:
                 lowest = self.scouted  # to go lower costs much, and may gain nothing
             aim = min(max(curve.at_width(allowed), lowest), highest)
-            if self.stalled and self.stand.may_have_stairs and aim.threshold < self._latest.threshold:
-                return self._land(pending)
             rows, later = self._wave(aim, allowed, pending)
             if not self.stand.run.has_room_for(aim.effort * self._effort_share(rows)):
                 self._rest = pending
@@ -154,13 +152,6 @@ class Pass:
             grown, pending = self._regrow(rows, aim), later
             log_lowering += self._share(rows) * math.log(self.start.threshold / grown.threshold)
         return self._conclude(self.start.threshold / max(math.exp(log_lowering), 1.2))
-
-    def _land(self, pending: AnyArray) -> Pass:
-        """Waves cannot aim at a width just below a landing, so the next pass starts from there."""
-        self._regrow(np.sort(pending), landing := self._latest)
-        landed = self._conclude(landing.threshold)
-        landed.stalled = True
-        return landed
 
     def _wave(self, aim: Sample, allowed: float, pending: AnyArray) -> tuple[AnyArray, AnyArray]:
         """The rows to take to an aim, and those that are left."""

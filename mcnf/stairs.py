@@ -10,10 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcnf.arrays import AnyArray
-from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
+from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
 from mcnf.stands import Stand
 
+LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
 STEEP_FANOUT = 26  # with more, steps are to be expected
 _TALL = 24  # a step's growth of effort times its fall in width
 _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
@@ -60,14 +61,6 @@ def find_stairs(first: Pass, target: float) -> Pass | Descent:
             landed = first.follow()
             return Descent(first.stand, first.curve, [start, landed.start])
     return first if first.is_scouted else first.follow()
-
-
-def take_stairs(current: Pass) -> Pass | Descent:
-    """A `Descent` if all rows turn out to be on a landing."""
-    start, stand = current.start, current.stand
-    if current.is_first or not (stand.may_have_stairs and current.stalled and is_landing(start, current.scouted)):
-        return current
-    return Descent(stand, current.curve, [current.curve.at_effort(start.effort / stand.fanout), start])
 
 
 class Descent:

@@ -14,7 +14,6 @@ from mcnf.enclosure import Span
 from mcnf.run import Run
 from mcnf.workshop import RETRACING, Grower
 
-LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
 _RETRIES = 4
@@ -41,10 +40,6 @@ class Stand(ABC):
     @abstractmethod
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
         """Update the rows' widths, and return their efforts."""
-
-    @property
-    def may_have_stairs(self) -> bool:
-        return self.fanout >= LEAST_FANOUT and not self.has_floor
 
     def width_without(self, rows: AnyArray) -> float:
         """The width of the loss if these rows had none."""
