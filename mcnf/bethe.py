@@ -24,7 +24,7 @@ from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
 from mcnf.run import Run
-from mcnf.stairs import LEAST_FANOUT
+from mcnf.stairs import LEAST_FANOUT, STEEP_FANOUT
 from mcnf.stands import Losses
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
@@ -37,7 +37,7 @@ _BALL = 16  # variables
 _FEW_CYCLES = 0.015  # for each variable in and around a ball
 _MANY_CYCLES = 0.06
 _PRICE = 150  # ticks a literal; trees that need less are left alone
-_FANOUT_PRICE = 20  # the same, for each of the fanout
+_STEEP_PRICE = 600  # the same, where the first level that gains anything is large
 _FLOOR = 0.11  # times fanout**1.5
 _FAST_FLOOR = 1 / 50  # of that, where decay is fast, so that long cycles add nothing
 _LUCK = 8  # the floor is seldom this many times lower
@@ -123,12 +123,9 @@ class Bethe:
         """Forecasts from the first pass alone can be far too high."""
         if len(trees.plain.samples) < 2 or trees.width < _floor(trees):
             return False
-        literals = self._core.clauses.num_literals
+        literals, price = self._core.clauses.num_literals, _STEEP_PRICE if trees.fanout >= STEEP_FANOUT else _PRICE
         share = 1 if target > _floor(trees) else _SIDE_SHARE * (literals > _LEAST_ASIDE)
-        return (
-            min(share * trees.forecast(target), self._run.work_left)
-            > max(_PRICE, _FANOUT_PRICE * trees.fanout) * literals
-        )
+        return min(share * trees.forecast(target), self._run.work_left) > price * literals
 
     def _is_ahead(self, latest: Sample, trees: Factors) -> bool:
         return latest.effort < max(self._trial, trees.forecast(latest.width))

@@ -32,6 +32,7 @@ _MOST_CROWNS = 64  # for any number of threads, since the roots of a crown share
 _LEAST_PART = 150_000  # ticks, for one of them
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUD_BYTES = 200
+_BUD_EFFORT = 24  # ticks, besides its survey
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
 
 
@@ -42,6 +43,11 @@ def stems_in_reach(forest: Forest, roots: float) -> float:
 
 def largest_crown(stems: float, run: Run) -> float:
     return min(max(_FULL_CROWN * stems, _LARGE_CROWN), run.memory_limit / _CROWN_BYTES, _MOST_OF_REACH * run.reach)
+
+
+def effort_that_fits(forest: Forest, run: Run) -> float:
+    """The most that crowns may take, if memory is to hold their buds."""
+    return run.memory_limit * (_BUD_EFFORT + forest.fanout) / _BUD_BYTES
 
 
 def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:
@@ -68,8 +74,7 @@ class Canopy:
             return workshop.builder.plant(roots[rows], thresholds[rows], budgets[rows], meter, opening=opening)
 
         forest, self._grower, self._groups = grower.forest, grower, cut_into(expected, _MOST_CROWNS, _LEAST_PART)
-        most = grower.run.memory_limit * max(forest.fanout / _BUD_BYTES, 1 / 8)  # each bud takes a survey
-        budgets = np.minimum(budgets, most * budgets / max(budgets.sum(), 1))
+        budgets = np.minimum(budgets, effort_that_fits(forest, grower.run) * budgets / max(budgets.sum(), 1))
         planted = grower.on_threads([partial(plant, rows) for rows in self._groups])
         self._crowns = [crown for crown, _ in planted]
         self.efforts = np.concatenate([[], *(efforts for _, efforts in planted)])

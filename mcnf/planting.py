@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from mcnf.canopy import best_crown, largest_crown, stems_in_reach
+from mcnf.canopy import best_crown, effort_that_fits, largest_crown, stems_in_reach
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
 from mcnf.passes import LEAP, Pass
 from mcnf.stairs import Descent, next_landing, stride_below
@@ -13,8 +13,10 @@ _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _LANE_RANGE = 1e3  # the most that bundles are trusted to divide the width by
 _LANE_FLOOR = 1e-4  # of the width at the landing above a crown
 _FULL = 16  # times the least crown; its bundles are then full
+_ROOM = 0.42  # of the effort that fits in memory, since it is shared out by guesswork
 _PROBES = 4
 _LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
+_FEWEST_PROBED = 8
 _LEAST_GROWTH = 2.2  # for new crowns; the fuller the bundles are already, the less they gain
 _LEAST_SAVING = 12  # times their size, of effort on whole trees
 _LEAST_USE = 8  # times their size, for crowns and the pass that they were planted for
@@ -94,10 +96,15 @@ class Planting:
                 return None
             further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
             bottom = min(bottom if landings else further, old.bottom / 100)
-        elif top.effort < least or len(landings) == _BARE_LANDINGS:
+        elif top.effort < least or (landings and self._is_no_use(landings, target)):
             self._least_needed = 2 * needed
             return None
         return Design(max(size, top.effort), top, max(min(bottom, top.threshold / 10), LEAST_THRESHOLD), landings)
+
+    def _is_no_use(self, landings: list[Sample], target: float) -> bool:
+        """To make up for what floats leave of one step would take a part of the next."""
+        wanted = max(target, next_landing(landings, self._trees).width)
+        return len(landings) == _BARE_LANDINGS or not _lanes_reach(landings, wanted)
 
     def is_hopeless(self, current: Pass | Descent, size: float) -> bool:
         """No crown that fits in memory leaves most of the width to its buds."""
@@ -120,7 +127,7 @@ class Planting:
         self.size, self._design = size, design
         start = stand.conclude(8 * top.threshold)
         curve = Curve(start, self._plain.slopes, is_guess=True)
-        if not landings:
+        if not landings or start.width > 2 * top.width:  # budgets can keep some crowns short of the landing
             return Pass(stand, curve, start)
         shared = [Sample(start.threshold, each.width, each.effort / fill) for each in landings]
         shared[-1] = shared[-1]._replace(width=start.width)
@@ -143,21 +150,26 @@ class Planting:
         self, known: list[Sample], size: float, full: float, needed: float, target: float
     ) -> list[Sample]:
         """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
-        landings, most = list(known), min(needed, 4 * self._largest)
+        landings, share = list(known), max(_LIGHT_PROBE, _FEWEST_PROBED / len(self._trees.all))
+        most = min(needed, self._run.reach / _BEYOND_LANDING, _ROOM * effort_that_fits(self._forest, self._run))
         while (below := next_landing(landings, self._trees)).effort <= most:
             is_large = below.effort * landings[-1].effort > 1.5 * size**2 or landings[-1].effort > full
-            if is_large and target > _LANE_FLOOR * landings[-2].width:
+            if is_large and _lanes_reach(landings, target):
                 break
-            found = self._trees.probe(below, _LIGHT_PROBE)
+            found = self._trees.probe(below, share)
             if not 2 * landings[-1].effort < found.effort < most or not found.width:
                 break
             beyond = found.effort * (1 - target / found.width) / landings[-1].effort  # the next step's part
             if beyond < (_BEYOND_LANDING if len(landings) > _BARE_LANDINGS else _BEYOND_FIRST):
                 break
-            if not is_landing(found, self._trees.probe(stride_below(found), _LIGHT_PROBE)):
+            if not is_landing(found, self._trees.probe(stride_below(found), share)):
                 return []
             landings.append(found)
         return landings
+
+
+def _lanes_reach(landings: list[Sample], target: float) -> bool:
+    return target > _LANE_FLOOR * landings[-2].width
 
 
 def _is_beyond_floats(stand: Undergrowth, current: Pass | Descent, target: float) -> bool:

@@ -25,7 +25,6 @@ _FEWEST_ROWS = 4  # of a wave; fewer would overshoot, and leave threads idle
 _MOST_KEPT = 0.9  # of the width, by a step
 _MOST_STEEP = 0.8  # the same, by one that counts as tall where steps are expected
 _NEAR = 3  # times the effort so far; for less, a pass over all rows is dearer than any step
-_EASY_START = 1.3  # the effort for a part of the gain of a step goes as this power of it
 _MARGIN = 0.05  # of the width that is to go
 
 
@@ -113,7 +112,8 @@ class Descent:
         shortfall = max((self.start.width - float(gains[-1])) / max(target, 1e-300), 1)
         height, kept = max(self._height, 2), self._share_kept
         steps, part = divmod(min(math.log(shortfall, 1 / kept), 10), 1)
-        last_step = 1 + (height - 1) * math.pow((1 - kept**part) / (1 - kept), _EASY_START)
+        # The slower decay is, the more the best rows are ahead of the others.
+        last_step = 1 + (height - 1) * math.pow((1 - kept**part) / (1 - kept), 1 + 2 * kept**2)
         return this_step * math.pow(height, steps) * last_step
 
     def _wave(self, wanted: float, allowed: float) -> AnyArray:

@@ -29,7 +29,7 @@ class Stand(ABC):
 
     overhead = 0  # ticks to grow a row, besides its effort
     has_floor = False  # below which no effort narrows it, and which no forecast sees
-    branching = 0.5  # the height of a row's next step goes as this power of its effort
+    branching = 0.7  # the height of a row's next step goes as this power of its effort
     longest_landing = math.inf  # as a ratio of thresholds, from a step to the middle of its landing
 
     def __init__(self, widths: Floats, efforts: Floats, run: Run, fanout: float) -> None:
