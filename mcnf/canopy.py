@@ -23,7 +23,7 @@ _WORTH_CROWNS = 100  # ticks a stem on whole trees, over the square of the balan
 _BALANCE = 3.3  # a crown costs its size, and saves by the root of its size over the stems
 _MOST_OF_REACH = 1 / 20  # of the work that the limits leave
 _LEAST_GAIN = 6  # times the crown
-_MOST_A_CROWN = 150
+MOST_A_CROWN = 150
 _LEAST_CROWN = 1.5e6
 _LARGE_CROWN = 1e7
 _SPARSE_CROWN = 90  # ticks a stem; below it few buds share a bundle
@@ -53,7 +53,7 @@ def effort_that_fits(forest: Forest, run: Run) -> float:
 def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:
     """The size of crown that saves the most of an effort on whole trees, or 0 if none would."""
     balance = _BALANCE + fanout / 10  # large gates spend more of a crown on trees, and less on keeping buds
-    crown = max(balance * math.sqrt(effort * stems), effort / _MOST_A_CROWN, _LEAST_CROWN)
+    crown = max(balance * math.sqrt(effort * stems), effort / MOST_A_CROWN, _LEAST_CROWN)
     crown = min(crown, largest_crown(stems, run))
     pays = effort > max(_WORTH_CROWNS * balance**2 * stems, _LEAST_GAIN * crown)
     return crown if pays and crown >= _SPARSE_CROWN * stems else 0

@@ -3,17 +3,18 @@
 import math
 from typing import NamedTuple
 
-from mcnf.canopy import best_crown, effort_that_fits, largest_crown, stems_in_reach
+from mcnf.canopy import MOST_A_CROWN, best_crown, effort_that_fits, largest_crown, stems_in_reach
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
 from mcnf.passes import LEAP, Pass
-from mcnf.stairs import Descent, next_landing, stride_below
+from mcnf.stairs import Descent, next_landing, stride_below, width_at
 from mcnf.stands import Trees, Undergrowth, alike
 
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _LANE_RANGE = 1e3  # the most that bundles are trusted to divide the width by
-_LANE_FLOOR = 1e-4  # of the width at the landing above a crown
+_LANE_ROUNDING = 1.5e-6  # of the width one landing up, for each of the fanout
+_NEAR_LANDING = 4  # a ratio of widths
 _FULL = 16  # times the least crown; its bundles are then full
-_ROOM = 0.42  # of the effort that fits in memory, since it is shared out by guesswork
+_ROOM = 0.42  # of the budget for crowns, since that is shared out by guesswork
 _PROBES = 4
 _LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
 _FEWEST_PROBED = 8
@@ -44,6 +45,7 @@ class Planting:
         self.size = 0.0
         self._design: Design | None = None
         self._least_needed = 0.0  # the effort below which crowns are known not to pay
+        self._most_landings = math.inf  # on stairs, until there are more than these
 
     def stems(self, current: Pass | Descent) -> float:
         if isinstance(current.stand, Undergrowth):
@@ -61,7 +63,8 @@ class Planting:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         stand, scouted = current.stand, current.scouted
         if not isinstance(stand, Undergrowth):
-            return self._first_size(current, needed) if needed > self._least_needed else 0
+            has_descended = isinstance(current, Descent) and len(current.landings) > self._most_landings
+            return self._first_size(current, needed) if needed > self._least_needed or has_descended else 0
         if _is_outgrown(current, target):
             return max(2 * self.size, min(4 * self.size, scouted.effort / 4))
         if _is_beyond_floats(stand, current, target) and 3 * self.size <= self._largest_for(target):
@@ -97,14 +100,19 @@ class Planting:
             further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
             bottom = min(bottom if landings else further, old.bottom / 100)
         elif top.effort < least or (landings and self._is_no_use(landings, target)):
-            self._least_needed = 2 * needed
+            self._least_needed, self._most_landings = 2 * needed, len(known)
             return None
         return Design(max(size, top.effort), top, max(min(bottom, top.threshold / 10), LEAST_THRESHOLD), landings)
 
+    def _lane_floor(self, landings: list[Sample]) -> float:
+        """A width that bundles under a crown at the last landing reach in spite of their rounding."""
+        return _LANE_ROUNDING * self._forest.fanout * landings[-2].width
+
     def _is_no_use(self, landings: list[Sample], target: float) -> bool:
-        """To make up for what floats leave of one step would take a part of the next."""
-        wanted = max(target, next_landing(landings, self._trees).width)
-        return len(landings) == _BARE_LANDINGS or not _lanes_reach(landings, wanted)
+        """For a target near the next landing, making up for what floats leave would take a part of another step."""
+        below = next_landing(landings, self._trees)
+        falls_short = below.width / _NEAR_LANDING < target < self._lane_floor(landings)
+        return len(landings) == _BARE_LANDINGS or (falls_short and self._run.has_room_for(below.effort))
 
     def is_hopeless(self, current: Pass | Descent, size: float) -> bool:
         """No crown that fits in memory leaves most of the width to its buds."""
@@ -114,7 +122,8 @@ class Planting:
         )
 
     def abandon(self, least_needed: float) -> None:
-        self.size, self._design, self._least_needed = 0, None, least_needed
+        self.size, self._design = 0, None
+        self._least_needed, self._most_landings = least_needed, math.inf
 
     def plant(self, design: Design, needed: float) -> Pass | Descent | None:
         """None if too few buds share their stems."""
@@ -151,10 +160,11 @@ class Planting:
     ) -> list[Sample]:
         """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
         landings, share = list(known), max(_LIGHT_PROBE, _FEWEST_PROBED / len(self._trees.all))
-        most = min(needed, self._run.reach / _BEYOND_LANDING, _ROOM * effort_that_fits(self._forest, self._run))
+        most = min(needed, _ROOM * min(self._run.reach / 2, effort_that_fits(self._forest, self._run)))
         while (below := next_landing(landings, self._trees)).effort <= most:
             is_large = below.effort * landings[-1].effort > 1.5 * size**2 or landings[-1].effort > full
-            if is_large and _lanes_reach(landings, target):
+            goal = max(target, width_at(landings, self._trees, MOST_A_CROWN * size))
+            if is_large and goal > self._lane_floor(landings):
                 break
             found = self._trees.probe(below, share)
             if not 2 * landings[-1].effort < found.effort < most or not found.width:
@@ -166,10 +176,6 @@ class Planting:
                 return []
             landings.append(found)
         return landings
-
-
-def _lanes_reach(landings: list[Sample], target: float) -> bool:
-    return target > _LANE_FLOOR * landings[-2].width
 
 
 def _is_beyond_floats(stand: Undergrowth, current: Pass | Descent, target: float) -> bool:

@@ -47,6 +47,14 @@ def next_landing(landings: Sequence[Sample], stand: Stand) -> Sample:
     return Sample(threshold, kept * landing.width, growth * landing.effort)
 
 
+def width_at(landings: Sequence[Sample], stand: Stand, effort: float) -> float:
+    """A forecast, however many steps away."""
+    landing, below = landings[-1], next_landing(landings, stand)
+    return landing.width * math.pow(
+        _kept(landings), math.log(effort / landing.effort, below.effort / landing.effort)
+    )
+
+
 def find_stairs(first: Pass, target: float) -> Pass | Descent:
     """Scout in short strides from the first pass, for as long as they may be on its first step."""
     start, fanout = first.start, first.stand.fanout
