@@ -3,29 +3,22 @@
 import math
 from typing import NamedTuple
 
-from mcnf.canopy import MOST_A_CROWN, best_crown, effort_that_fits, largest_crown, stems_in_reach
-from mcnf.curve import LEAST_THRESHOLD, Curve, Sample, is_landing
+from mcnf.canopy import best_crown, largest_crown, stems_in_reach
+from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
+from mcnf.landings import is_no_use, landings_for
 from mcnf.passes import LEAP, Pass
-from mcnf.stairs import Descent, next_landing, stride_below, width_at
+from mcnf.stairs import Descent
 from mcnf.stands import Trees, Undergrowth, alike
 
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
 _LANE_RANGE = 1e3  # the most that bundles are trusted to divide the width by
-_LANE_ROUNDING = 1.5e-6  # of the width one landing up, for each of the fanout
-_NEAR_LANDING = 4  # a ratio of widths
 _FULL = 16  # times the least crown; its bundles are then full
-_ROOM = 0.42  # of the budget for crowns, since that is shared out by guesswork
 _PROBES = 4
-_LIGHT_PROBE = 1 / 64  # of the trees; on stairs they are alike
-_FEWEST_PROBED = 8
 _LEAST_GROWTH = 2.2  # for new crowns; the fuller the bundles are already, the less they gain
 _LEAST_SAVING = 12  # times their size, of effort on whole trees
 _LEAST_USE = 8  # times their size, for crowns and the pass that they were planted for
 _LEAST_FILL = 1.8
 _LEAST_EFFORT = 30  # ticks a stem, besides 3 for each of the fanout; a smaller crown cannot reach the least fill
-_BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
-_BEYOND_FIRST = 1.5  # the same, where the choice is between that crown and none
-_BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
 _BARE_SHARE = 0.02  # of the width; less is not worth new crowns
 _EVERY_GATE = 1e-12  # of the top; on stairs the gates are alike, and all of them bud
 
@@ -88,7 +81,7 @@ class Planting:
         size = min(size, self._largest)
         least = (_LEAST_EFFORT + 3 * self._forest.fanout) * self.stems(current)
         known = (old or current).landings if isinstance(current, Descent) else []
-        if landings := known and self._landings_for(known, size, _FULL * least, needed, target):
+        if landings := known and landings_for(self._trees, known, size, _FULL * least, needed, target):
             top, bottom = landings[-1], _EVERY_GATE * landings[-1].threshold
         else:
             top = self._top_for(size)
@@ -99,20 +92,10 @@ class Planting:
                 return None
             further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
             bottom = min(bottom if landings else further, old.bottom / 100)
-        elif top.effort < least or (landings and self._is_no_use(landings, target)):
+        elif top.effort < least or (landings and is_no_use(self._trees, landings, target)):
             self._least_needed, self._most_landings = 2 * needed, len(known)
             return None
         return Design(max(size, top.effort), top, max(min(bottom, top.threshold / 10), LEAST_THRESHOLD), landings)
-
-    def _lane_floor(self, landings: list[Sample]) -> float:
-        """A width that bundles under a crown at the last landing reach in spite of their rounding."""
-        return _LANE_ROUNDING * self._forest.fanout * landings[-2].width
-
-    def _is_no_use(self, landings: list[Sample], target: float) -> bool:
-        """For a target near the next landing, making up for what floats leave would take a part of another step."""
-        below = next_landing(landings, self._trees)
-        falls_short = below.width / _NEAR_LANDING < target < self._lane_floor(landings)
-        return len(landings) == _BARE_LANDINGS or (falls_short and self._run.has_room_for(below.effort))
 
     def is_hopeless(self, current: Pass | Descent, size: float) -> bool:
         """No crown that fits in memory leaves most of the width to its buds."""
@@ -154,28 +137,6 @@ class Planting:
                     break
             plain.add(found)
         return safe
-
-    def _landings_for(
-        self, known: list[Sample], size: float, full: float, needed: float, target: float
-    ) -> list[Sample]:
-        """Down to the one nearest a size. A bundle costs what its shallowest bud does, so half a step is no use."""
-        landings, share = list(known), max(_LIGHT_PROBE, _FEWEST_PROBED / len(self._trees.all))
-        most = min(needed, _ROOM * min(self._run.reach / 2, effort_that_fits(self._forest, self._run)))
-        while (below := next_landing(landings, self._trees)).effort <= most:
-            is_large = below.effort * landings[-1].effort > 1.5 * size**2 or landings[-1].effort > full
-            goal = max(target, width_at(landings, self._trees, MOST_A_CROWN * size))
-            if is_large and goal > self._lane_floor(landings):
-                break
-            found = self._trees.probe(below, share)
-            if not 2 * landings[-1].effort < found.effort < most or not found.width:
-                break
-            beyond = found.effort * (1 - target / found.width) / landings[-1].effort  # the next step's part
-            if beyond < (_BEYOND_LANDING if len(landings) > _BARE_LANDINGS else _BEYOND_FIRST):
-                break
-            if not is_landing(found, self._trees.probe(stride_below(found), share)):
-                return []
-            landings.append(found)
-        return landings
 
 
 def _is_beyond_floats(stand: Undergrowth, current: Pass | Descent, target: float) -> bool:

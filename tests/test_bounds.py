@@ -98,6 +98,23 @@ def test_a_target_just_past_a_landing_costs_a_part_of_the_step():
     assert past.log_lower < far.log_estimate < past.log_upper
 
 
+def test_the_roots_with_few_branches_go_down_a_step_first():
+    """A landing is at a width of 7.35."""
+    formula = mcnf.Formula(regular(1500, 6, 13))
+    landing, past = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (7.4, 7.2))
+    assert past.converged
+    assert landing.work < past.work < 1.6 * landing.work
+
+
+def test_crowns_go_deeper_where_floats_would_fall_short():
+    """Lanes under the first crown that pays stop at a width near 3e-7."""
+    formula = mcnf.Formula(regular(930, 10, 5))
+    coarse, fine = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (1e-5, 2e-7))
+    assert fine.converged
+    assert fine.work < 30 * coarse.work
+    assert coarse.log_lower < fine.log_estimate < coarse.log_upper
+
+
 def test_every_instruction_set_gives_the_same_bits(each_instruction_set):
     results = each_instruction_set(lambda: timeless(mcnf.count(regular(300, 3, 4), work_limit=1e8)))
     assert len(set(results)) == 1
