@@ -101,7 +101,7 @@ def test_a_target_just_past_a_landing_costs_a_part_of_the_step():
 def test_the_roots_with_few_branches_go_down_a_step_first():
     """A landing is at a width of 7.35."""
     formula = mcnf.Formula(regular(1500, 6, 13))
-    landing, past = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (7.4, 7.2))
+    landing, past = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (7.6, 7.2))
     assert past.converged
     assert landing.work < past.work < 1.6 * landing.work
 
