@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from mcnf._core.buds import Bundles
+from mcnf._core.buds import BUD_EFFORT, Bundles
 from mcnf._core.crown import Column, Crown
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
@@ -32,7 +32,6 @@ _MOST_CROWNS = 64  # for any number of threads, since the roots of a crown share
 _LEAST_PART = 150_000  # ticks, for one of them
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUD_BYTES = 200
-_BUD_EFFORT = 24  # ticks, besides its survey
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
 
 
@@ -47,7 +46,7 @@ def largest_crown(stems: float, run: Run) -> float:
 
 def effort_that_fits(forest: Forest, run: Run) -> float:
     """The most that crowns may take, if memory is to hold their buds."""
-    return run.memory_limit * (_BUD_EFFORT + forest.fanout) / _BUD_BYTES
+    return run.memory_limit * (BUD_EFFORT + forest.fanout) / _BUD_BYTES
 
 
 def best_crown(effort: float, stems: float, fanout: float, run: Run) -> float:

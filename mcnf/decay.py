@@ -87,7 +87,7 @@ class Factors:
         effort = min(needed, room * (1 if planting.size else CROWN_GAIN))
         crown = planting.wanted(current, effort, target) if needed > NEAR * current.start.effort else 0
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
-        if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, room):
+        if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, needed, room):
             self._pass = find_stairs(current, target)
         elif crown and self._trusts_forecast(crown, target, needed):
             self._plant(crown, needed, target)
@@ -100,11 +100,11 @@ class Factors:
         else:
             self._pass = carry_on(current, target, needed, room, self.plain.slopes, planting.size)
 
-    def _is_worth_stairs(self, target: float, room: float) -> bool:
+    def _is_worth_stairs(self, target: float, needed: float, room: float) -> bool:
         """Forecasts from the first pass alone know nothing of steps."""
         start, fanout = self._pass.start, self.fanout
         is_steep = fanout >= STEEP_FANOUT and target < start.width / 3
-        effort = max(self._pass.needed(target), fanout**2 * start.effort * is_steep)
+        effort = max(needed, fanout**2 * start.effort * is_steep)
         return min(effort, room) > max(_WORTH_STAIRS, fanout * start.effort)
 
     def _trusts_forecast(self, crown: float, target: float, needed: float) -> bool:

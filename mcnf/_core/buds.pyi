@@ -2,6 +2,7 @@ from mcnf._core.clauses import Clauses
 from mcnf.arrays import Floats, Ints
 
 BUNDLE: int
+BUD_EFFORT: int
 
 class Buds:
     def __len__(self) -> int: ...

@@ -10,6 +10,7 @@ from mcnf._core.site cimport Turn
 
 cpdef enum:
     BUNDLE = 32
+    BUD_EFFORT = 24  # ticks, besides its survey and its steps
 
 cdef enum:
     MAX_STEPS = 512

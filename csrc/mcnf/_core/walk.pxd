@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
-from mcnf._core.buds cimport MAX_STEPS, Bud, Nursery, Steps
+from mcnf._core.buds cimport BUD_EFFORT, MAX_STEPS, Bud, Nursery, Steps
 from mcnf._core.fetch cimport fetch_children
 from mcnf._core.forest cimport Forest
 from mcnf._core.influence cimport after_sibling, before_children, leverage_of, look_ahead
@@ -26,7 +26,6 @@ cdef extern from *:
 cdef enum:
     CACHED_MASKS = 1 << 19
     OPENING_EFFORT = 16
-    BUD_EFFORT = 24
     SHORTEST_LOOK = 1 << 12
     LONGEST_LOOK = 1 << 23
     LAST_GAIN = 4  # a gate that promises less seldom has a child worth opening, and asking takes time
