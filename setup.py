@@ -36,7 +36,7 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
-# The sampler, and the bundler in lanes, are built for each instruction set. mcnf._core.simd says which may run.
+# The samplers, and the bundler in lanes, are built for each instruction set. mcnf._core.simd says which may run.
 INSTRUCTION_SETS = {"": (16, [])}  # by suffix: the bytes of a vector, and the flags
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     FLAGS.append("-mpopcnt")  # NumPy needs it too
@@ -73,7 +73,8 @@ plain = [extension(source) for source in sorted(SOURCES.rglob("*.pyx"))]
 modules = translate([Extension(RUNTIME, []), *plain], "cython", [])
 for suffix, (vector_bytes, flags) in INSTRUCTION_SETS.items():
     if suffix:
-        modules += variant("glauber", suffix, [*flags, f"-DMCNF_VECTOR_BYTES={vector_bytes}"])
+        for sampler in ("glauber", "coupling"):
+            modules += variant(sampler, suffix, [*flags, f"-DMCNF_VECTOR_BYTES={vector_bytes}"])
     for lanes in (8, 16, 32):
         shape = [f"-DMCNF_LANES={lanes}", f"-DMCNF_VECTOR_BYTES={min(vector_bytes, 4 * lanes)}"]
         modules += variant("bundler", f"_{lanes}{suffix}", [*flags, *shape, "-fno-tree-vectorize"])

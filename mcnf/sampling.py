@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -11,17 +12,20 @@ from mcnf._core import simd
 from mcnf._core.clauses import Clauses
 from mcnf._core.cliques import gather_cliques
 from mcnf._core.glauber import REPLICAS, Chains
-from mcnf._core.meter import Stopped
+from mcnf._core.meter import Meter, Stopped
 from mcnf._core.priors import heights
 from mcnf._core.simplify import simplify
-from mcnf._core.urn import Urn
 from mcnf.arrays import AnyArray, Bools, Chances, Floats
+from mcnf.coupler import Coupler
 from mcnf.errors import FormulaError, SamplingError
 from mcnf.exact import CHEAP, gamble_on_urn
 from mcnf.formula import Formula, as_formula
 from mcnf.limits import Limits, check_integer
 from mcnf.progress import reporter
 from mcnf.run import Run
+
+# From the number of a batch and its size, where each variable is 0, packed by variable.
+type Source = Callable[[int, int, Meter], AnyArray]
 
 _SLAB = 2**11  # variables unpacked at a time
 _BITS = 1 << np.arange(8, dtype=np.uint8)[:, None]
@@ -66,15 +70,11 @@ def sample(
     height[monotone.is_fixed | monotone.is_hidden] = 0
     when_one = np.where(monotone.flipped, 0, 255).astype(np.uint8)[:, None]
     done = itertools.count(1)
-    urn: Urn | None = None
 
     def draw(_: int, batch: int) -> None:
         meter, rows = run.meter(run.work_left / batches, samples.nbytes), samples[batch * REPLICAS :][:REPLICAS]
         meter.memory /= min(run.threads, batches)
-        if urn:
-            zeros = urn.draw(seed, batch, len(rows), meter)
-        else:
-            zeros = chains.couple(seed, batch, meter) if exact else chains.mix(seed, batch, sweeps, meter)
+        zeros = source(batch, len(rows), meter)
         for first in range(0, num_vars, _SLAB):
             run.check()
             part = slice(first, first + _SLAB)
@@ -84,10 +84,10 @@ def sample(
     try:
         with reporter(run) as show:
             clauses = run.call(simplify, monotone.clauses)
-            gates = (clauses, 0) if exact else run.call(gather_cliques, clauses)
-            chains: Chains = simd.load("glauber").Chains(*gates, height)
-            if exact and size and (clauses.num_literals <= _CIRCUIT_LITERALS or num_vars <= _CIRCUIT_VARIABLES):
-                urn = _urn_unless_chains_are_quicker(clauses, priors, height, chains, seed, run)
+            if exact and size:
+                source = _exact_source(clauses, priors, height, seed, run)
+            else:
+                source = _mixed_source(clauses, height, seed, sweeps, run)
             run.map(draw, range(batches))
     except Stopped as stop:
         advice = ": the chains did not all coalesce. exact=False gives approximate samples" if exact else ""
@@ -102,20 +102,20 @@ def _unpacked(packed: AnyArray, count: int) -> Bools:
     return bits
 
 
-def _urn_unless_chains_are_quicker(
-    clauses: Clauses, priors: Chances, height: Floats, chains: Chains, seed: int, run: Run
-) -> Urn | None:
-    """They race on growing budgets. The chains only rehearse, since samples that won a race would be biased."""
+def _mixed_source(clauses: Clauses, height: Floats, seed: int, sweeps: int, run: Run) -> Source:
+    chains: Chains = simd.load("glauber").Chains(*run.call(gather_cliques, clauses), height)
+    return lambda batch, _, meter: chains.mix(seed, batch, sweeps, meter)
+
+
+def _exact_source(clauses: Clauses, priors: Chances, height: Floats, seed: int, run: Run) -> Source:
+    """The chains race a circuit on growing budgets."""
+    is_small = clauses.num_literals <= _CIRCUIT_LITERALS or clauses.num_vars <= _CIRCUIT_VARIABLES
     budget = max(_QUICK_SWEEPS * (8 * clauses.num_vars + clauses.num_literals), CHEAP)
-    rehearsal, coupling = run.call(chains.rehearsal, seed), _FIRST_COUPLING
-    while budget < _SHARE * run.work_left:
-        try:
-            run.call(rehearsal.rehearse, budget=budget)
-            return None
-        except Stopped as stop:
-            if stop.args[0] != "work_limit":
-                raise
-        with run.attempt():
-            return gamble_on_urn(clauses, priors, height, run, min(coupling * budget, _SHARE * run.work_left))
+    coupler, coupling = Coupler(clauses, height, seed, run), _FIRST_COUPLING
+    while not coupler.rehearse(budget):
+        if is_small:
+            with run.attempt():
+                urn = gamble_on_urn(clauses, priors, height, run, min(coupling * budget, _SHARE * run.work_left))
+                return partial(urn.draw, seed)
         budget, coupling = _GROWTH * budget, _COUPLING
-    return None
+    return lambda batch, _, meter: coupler.draw(batch, meter)

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 import mcnf
+from mcnf._core import simd
 from mcnf._core.circuit import Compiler
-from mcnf._core.cliques import gather_cliques
+from mcnf._core.cliques import gather_cliques, overlapping_cliques
 from mcnf._core.crown import Column
 from mcnf._core.fields import Fields
 from mcnf._core.frontier import advancing_front
 from mcnf._core.meter import Meter
+from mcnf._core.priors import heights
 from mcnf._core.search import Searcher
 from mcnf._core.simplify import simplify
 from mcnf._core.tables import chance_by_tables
@@ -59,6 +61,16 @@ def bethe_losses(formula, thresholds, tolerance=1e-4):
     for stand, threshold in zip(stands, thresholds, strict=True):
         stand.begin(threshold)
     return [stand.loss for stand in stands]
+
+
+def coupled(formula, size, slow=()):
+    """Samples of a formula without signs or unit clauses, with a lottery on every clique."""
+    monotone, clauses = formula._monotone, formula._monotone.clauses
+    is_slow = np.isin(np.arange(formula.num_vars), slow).view(np.uint8)
+    cliques = overlapping_cliques(clauses, Meter())
+    chains = simd.load("coupling").Coupling(clauses, heights(monotone.priors().chances), cliques, is_slow)
+    zeros = np.hstack([chains.sample(0, batch, 1, Meter()) for batch in range(size // 512)])
+    return np.unpackbits(zeros, axis=1).T == 0
 
 
 def tabled_enclosure(formula, order=None, boughs=0, threads=None):

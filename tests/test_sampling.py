@@ -8,11 +8,20 @@ import pytest
 from generators import FANO, grid, regular
 from oracles import weighted_models
 from scipy.stats import chisquare
+from stages import coupled
 
 import mcnf
+from mcnf._core.cliques import overlapping_cliques
+from mcnf._core.meter import Meter
 
 SIGNED = [[1, -2, 3], [-2, 4], [3, 4, 5], [-6], [6, 1, 5]]
 WEIGHTS = {1: 3, -1: 1, 2: 0.3, -2: 0.7, 4: 1, -4: 2.5, 7: 1, -7: 4}
+
+
+def assert_proved_marginals(formula, samples, tolerance=1e-6):
+    proved = mcnf.marginals(formula, tolerance=tolerance)
+    error = tolerance + 4.5 * np.sqrt(proved.upper * (1 - proved.lower) / len(samples))
+    assert (abs(samples.mean(axis=0) - proved.lower) < error).all()
 
 
 @pytest.mark.parametrize("exact", [True, False])
@@ -40,6 +49,42 @@ def test_chains_treat_cliques_as_their_edges():
     assert seen.keys() == models.keys()
     expected = [weight / sum(models.values()) * size for weight in models.values()]
     assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("zero_weights", [[1] * 9, [0.2] * 9, [3] * 9, [9, 0.5, 1, 2, 0.3, 1, 4, 1, 0.7]])
+@pytest.mark.parametrize(
+    "cliques", [[range(1, 10)], [(1, 2, 3, 4), (2, 3, 4, 5), (5, 6, 7), (1, 7, 8)], [(1, 2, 3), (3, 4, 5, 6)]]
+)
+def test_lotteries_follow_the_weights(cliques, zero_weights):
+    edges = sorted({edge for clique in cliques for edge in itertools.combinations(clique, 2)})
+    clauses = [*map(list, edges), [2, 6, 9], [4, 8, 9], [1, 2, 9]]
+    weights = {sign * x: w if sign < 0 else 1 for x, w in enumerate(zero_weights, 1) for sign in (1, -1)}
+    models, size = weighted_models(clauses, 9, weights), 2**17
+    seen = Counter(map(tuple, coupled(mcnf.Formula(clauses, weights=weights), size).tolist()))
+    assert seen.keys() <= models.keys()
+    expected = [float(weight / sum(models.values())) * size for weight in models.values()]
+    assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
+
+
+def test_extra_tours_of_slow_variables_keep_the_marginals(each_instruction_set):
+    formula = mcnf.vertex_covers(nx.lollipop_graph(5, 150), weights=0.7)
+    samples, *others = each_instruction_set(lambda: coupled(formula, 2**14, slow=[3, 4, 5, 90]))
+    assert all(np.array_equal(samples, other) for other in others)
+    assert not np.array_equal(samples[:512], coupled(formula, 512))
+    assert_proved_marginals(formula, samples)
+
+
+def test_matchings_that_are_too_wide_for_a_circuit():
+    graph = nx.random_regular_graph(4, 300, seed=1)
+    formula = mcnf.matchings(graph)
+    samples = mcnf.sample(formula, 2048, work_limit=2e8)
+    assert all(nx.is_matching(graph, set(itertools.compress(formula.labels, row))) for row in samples[:50])
+    assert_proved_marginals(formula, samples, tolerance=0.01)
+
+
+def test_a_hub_in_many_triangles_is_read_by_few_lotteries():
+    clauses = mcnf.vertex_covers(nx.windmill_graph(2000, 3))._monotone.clauses
+    assert 0 < overlapping_cliques(clauses, Meter()).degrees().max() <= 3
 
 
 @pytest.mark.parametrize("lag", [1, 64, 512])
@@ -89,8 +134,7 @@ def test_a_circuit_samples_where_the_chains_are_frozen(shown):
 def test_a_circuits_samples_have_the_proved_marginals_and_repeat():
     formula = mcnf.independent_sets(grid(9) + [((0, 0), (9, x)) for x in range(3)], weights=40)
     samples = mcnf.sample(formula, 20_000, seed=3, work_limit=1e8)
-    chances = mcnf.marginals(formula, tolerance=1e-6).lower
-    assert (abs(samples.mean(axis=0) - chances) < 4.5 * np.sqrt(chances * (1 - chances) / len(samples))).all()
+    assert_proved_marginals(formula, samples)
     assert np.array_equal(samples, mcnf.sample(formula, 20_000, seed=3, threads=1))
     assert not np.array_equal(samples[:512], samples[512:1024])
 

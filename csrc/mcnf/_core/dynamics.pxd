@@ -1,15 +1,10 @@
-# One sweep of each chain, over 512 replicas. A set bit says that the variable is 0 in that replica.
-#
-# A clique has a *stand-in*: a further variable that is 0 where one of its members is. Each has a clause with it.
+# One sweep of the Glauber chain, over 512 replicas.
 
 from libc.math cimport exp, expm1
 
 from mcnf._core.counter cimport Counter, count
-from mcnf._core.replicas cimport Dice, as_threshold, broadcast, is_any, lanes, population, toss
-
-ctypedef struct Others:  # a clause without one member: ring[start:stop]
-    int start
-    int stop
+from mcnf._core.links cimport Links, find_forcing, find_free
+from mcnf._core.replicas cimport Dice, as_threshold, lanes, population, toss
 
 # A variable's way from weight 0 to its own. mcnf/ramps.py explains its lifts and strides.
 ctypedef struct Ramp:
@@ -26,13 +21,10 @@ ctypedef struct Ramp:
 ctypedef struct Sweep:  # over the variables begin to end
     int begin
     int end
-    int num_vars        # the stand-ins follow
-    const int* first    # the links of a variable, with its cliques first
-    const Others* others
-    const int* ring
+    int num_vars  # the stand-ins follow
+    Links links
     Dice* dice
     lanes* zero
-    lanes* maybe        # the bounding chain's upper end; `zero` is then its lower
     Ramp* ramps
     Counter* counters
 
@@ -48,36 +40,17 @@ cdef inline void take_step(Ramp* ramp) noexcept nogil:
     ramp.progress -= 1
 
 
-cdef inline void find_forcing(const Sweep* s, const lanes* zero, int e, lanes* forcing) noexcept nogil:
-    cdef lanes all_zero = zero[s.ring[s.others[e].start]]
-    cdef int i
-    for i in range(s.others[e].start + 1, s.others[e].stop):
-        all_zero = all_zero & zero[s.ring[i]]
-        if (i - s.others[e].start) & 15 == 0 and not is_any(&all_zero):
-            break
-    forcing[0] = all_zero
-
-
-cdef inline void find_free(const Sweep* s, const lanes* zero, int x, lanes* free) noexcept nogil:
-    cdef lanes forced = broadcast(0), forcing
-    cdef int e
-    for e in range(s.first[x], s.first[x + 1]):
-        find_forcing(s, zero, e, &forcing)
-        forced = forced | forcing
-    free[0] = ~forced
-
-
 cdef inline void find_free_in_model(const Sweep* s, int x, lanes* free) noexcept nogil:
     """Where a variable is 0, it is what makes its stand-ins so."""
-    find_free(s, s.zero, x, free)
+    find_free(&s.links, s.zero, x, free)
     free[0] = free[0] | s.zero[x]
 
 
 cdef inline void redraw(const Sweep* s, Dice* dice, int x, lanes* free) noexcept nogil:
     cdef int e, stand_in
     toss(dice, as_threshold(s.ramps[x].no), free)
-    for e in range(s.first[x], s.first[x + 1]):
-        stand_in = s.ring[s.others[e].start]
+    for e in range(s.links.first[x], s.links.first[x + 1]):
+        stand_in = s.links.ring[s.links.others[e].start]
         if stand_in < s.num_vars:
             break
         s.zero[stand_in] = s.zero[stand_in] ^ s.zero[x] ^ free[0]
@@ -102,30 +75,16 @@ cdef inline void heat_bath(const Sweep* s) noexcept nogil:
     s.dice[0] = dice
 
 
-cdef inline void bounding_chain(const Sweep* s) noexcept nogil:
-    """There must be no cliques."""
-    cdef Dice dice = s.dice[0]
-    cdef lanes coin, surely_free, maybe_free
-    cdef int x
-    for x in range(s.begin, s.end):
-        coin = broadcast(~0ULL)
-        toss(&dice, as_threshold(s.ramps[x].no), &coin)
-        find_free(s, s.maybe, x, &surely_free)
-        find_free(s, s.zero, x, &maybe_free)
-        s.zero[x], s.maybe[x] = coin & surely_free, coin & maybe_free
-    s.dice[0] = dice
-
-
 cdef inline void blame(const Sweep* s, int x, double amount, double* blames) noexcept nogil:
     """For each replica in which just one clause forces a variable, add an amount to the other members' blames."""
     cdef lanes once = s.zero[x], twice = once, forcing
     cdef int e, i, replicas
-    for e in range(s.first[x], s.first[x + 1]):
-        find_forcing(s, s.zero, e, &forcing)
+    for e in range(s.links.first[x], s.links.first[x + 1]):
+        find_forcing(&s.links, s.zero, e, &forcing)
         once, twice = once | forcing, twice | once & forcing
-    for e in range(s.first[x], s.first[x + 1]):
-        find_forcing(s, s.zero, e, &forcing)
+    for e in range(s.links.first[x], s.links.first[x + 1]):
+        find_forcing(&s.links, s.zero, e, &forcing)
         forcing = forcing & ~twice
         replicas = population(&forcing)
-        for i in range(s.others[e].start, s.others[e].stop if replicas else 0):
-            blames[s.ring[i]] += amount * replicas
+        for i in range(s.links.others[e].start, s.links.others[e].stop if replicas else 0):
+            blames[s.links.ring[i]] += amount * replicas

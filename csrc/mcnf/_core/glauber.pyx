@@ -1,4 +1,4 @@
-"""Bit-parallel Glauber dynamics: annealed importance sampling, and coupling from the past.
+"""Bit-parallel Glauber dynamics: annealed importance sampling, and approximate samples.
 
 setup.py builds this file for each instruction set.
 """
@@ -9,11 +9,10 @@ from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses
 from mcnf._core.counter cimport Counter, add_where, read_out
-from mcnf._core.dynamics cimport (
-    Others, Ramp, Sweep, blame, bounding_chain, find_free_in_model, heat_bath, redraw, set_height,
-)
+from mcnf._core.dynamics cimport Ramp, Sweep, blame, find_free_in_model, heat_bath, redraw, set_height
+from mcnf._core.links cimport Links, Others, lay_links
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.replicas cimport LANES, WORDS, Dice, broadcast, lanes, population, seed_dice, words_of
+from mcnf._core.replicas cimport LANES, REHEARSAL, WORDS, Dice, as_rows, lanes, population, seed_dice, words_of
 from mcnf._core.types cimport popcount, word
 
 import numpy as np
@@ -21,8 +20,6 @@ import numpy as np
 cdef enum:
     BLOCK = 4095  # variables between two looks at the meter
     STAGES = 4    # of the weights, at which shadows are measured
-
-cdef word REHEARSAL = ~0ULL  # a stream of dice that no result uses
 
 REPLICAS = LANES
 
@@ -39,25 +36,16 @@ cdef class Chains:
     cdef const double[::1] heights
     cdef vector[int] ring
     cdef vector[Others] others
+    cdef Links links
 
     def __init__(self, Clauses gates, int num_cliques, heights):
-        cdef vector[int] filled = gates.first
-        cdef int c, e, x, begin, end
         self.gates, self.num_cliques, self.heights = gates, num_cliques, heights
         with nogil:
-            self.ring.resize(2 * gates.members.size())
-            self.others.resize(gates.members.size())
-            for c in range(gates.num_clauses):
-                begin, end = gates.start[c], gates.start[c + 1]
-                for e in range(begin, end):
-                    x = gates.members[e]
-                    self.ring[begin + e] = self.ring[end + e] = gates.num_vars + c if c < num_cliques else x
-                    self.others[filled[x]] = Others(begin + e + 1, begin + e + 2 if c < num_cliques else end + e)
-                    filled[x] += 1
+            lay_links(&self.links, gates, num_cliques, self.others, self.ring)
 
     def shadows(self, word seed, const double[::1] amounts, Meter meter):
         """For each variable, the amounts of those that it alone forces when it is 0, over a quick anneal."""
-        cdef Batch batch = Batch(self, 1, meter)
+        cdef Batch batch = Batch(self, meter)
         blamed, zero_counts = np.zeros(batch.zero.size()), np.ones(batch.zero.size())
         cdef double[::1] blames = blamed, zeros = zero_counts
         cdef int c, e, x, stage
@@ -66,7 +54,7 @@ cdef class Chains:
             for stage in range(STAGES):
                 for x in range(self.gates.num_vars):
                     set_height(&batch.ramps[x], self.heights[x] * (stage + 0.5) / STAGES)
-                batch.run(False, 1)
+                batch.run(1)
                 for x in range(self.gates.num_vars):
                     charge(meter, 8 + 4 * (self.gates.first[x + 1] - self.gates.first[x]))
                     blame(&batch.sweep, x, amounts[x], &blames[0])
@@ -85,22 +73,25 @@ cdef class Chains:
         After `watch` more sweeps, it adds the share of the replicas in which each variable is 0, and in how many
         places they differ from what they were, and from what other replicas were.
         """
-        cdef Batch batch = Batch(self, 2, meter)
+        cdef Batch batch = Batch(self, meter)
         logs, shares = np.zeros(LANES), np.zeros(self.gates.num_vars if watch else 0)
         cdef double[::1] log_weights = logs, zeros = shares
         cdef int x, i
         cdef long long own = 0, other = 0
+        cdef vector[lanes] earlier
         cdef word* before
         cdef word* after
         seed_dice(batch.sweep.dice, seed, stream)
         batch.climb(ramps, &log_weights[0])
         with nogil:
+            meter.claim(<double>sizeof(lanes) * zeros.shape[0])
+            earlier.assign(batch.zero.begin(), batch.zero.begin() + zeros.shape[0])
             for x in range(zeros.shape[0]):
-                batch.maybe[x], batch.ramps[x].pace = batch.zero[x], 0
-            batch.run(False, watch)
+                batch.ramps[x].pace = 0
+            batch.run(watch)
             for x in range(zeros.shape[0]):
                 zeros[x] = population(&batch.zero[x]) / <double>LANES
-                before, after = words_of(&batch.maybe[x]), words_of(&batch.zero[x])
+                before, after = words_of(&earlier[x]), words_of(&batch.zero[x])
                 for i in range(WORDS):
                     own += popcount(before[i] ^ after[i])
                     other += popcount(before[(i + 1) % WORDS] ^ after[i])
@@ -108,33 +99,11 @@ cdef class Chains:
 
     def mix(self, word seed, word stream, long long sweeps, Meter meter):
         """The replicas, packed by variable, some sweeps after the all-1 state."""
-        cdef Batch batch = Batch(self, 1, meter)
+        cdef Batch batch = Batch(self, meter)
         with nogil:
             seed_dice(batch.sweep.dice, seed, stream)
-            batch.run(False, sweeps)
-        return batch.packed()
-
-    def couple(self, word seed, word stream, Meter meter):
-        """Exact samples, packed by variable. Every replica is returned, however late it coalesces."""
-        cdef Batch batch = Batch(self, 2, meter)
-        cdef int epoch, epochs = 2, unsettled = LANES
-        with nogil:
-            while unsettled:
-                epochs += 1
-                batch.forget()
-                for epoch in reversed(range(epochs)):
-                    seed_dice(batch.sweep.dice, seed, 64 * stream + epoch)
-                    batch.run(True, 2LL << epoch)
-                unsettled = batch.count_unsettled()
-        return batch.packed()
-
-    def rehearsal(self, word seed, Meter meter):
-        """A batch whose bounding chain starts from every state."""
-        cdef Batch batch = Batch(self, 2, meter)
-        with nogil:
-            batch.forget()
-            seed_dice(batch.sweep.dice, seed, REHEARSAL)
-        return batch
+            batch.run(sweeps)
+        return as_rows(batch.zero.data(), self.gates.num_vars)
 
 
 @cython.final
@@ -145,32 +114,21 @@ cdef class Batch:
     cdef Chains chains      # the sweep points into it
     cdef Meter meter
     cdef vector[Dice] dice  # one; a vector aligns it
-    cdef vector[lanes] zero, maybe
+    cdef vector[lanes] zero
     cdef vector[Ramp] ramps
     cdef vector[Counter] counters
 
-    def __init__(self, Chains chains, int copies, Meter meter):
+    def __init__(self, Chains chains, Meter meter):
         cdef int x, n = chains.gates.num_vars
         self.chains, self.meter = chains, meter
         with nogil:
-            meter.claim(<double>(sizeof(lanes) * copies + sizeof(Ramp)) * (n + chains.num_cliques))
+            meter.claim(<double>(sizeof(lanes) + sizeof(Ramp)) * (n + chains.num_cliques))
             self.dice.resize(1)
             self.zero.resize(n + chains.num_cliques)
-            self.maybe.resize(n * (copies - 1))
             self.ramps.resize(n)
             for x in range(n):
                 set_height(&self.ramps[x], chains.heights[x])
-        self.sweep = Sweep(
-            0, 0, n, chains.gates.first.data(), chains.others.data(), chains.ring.data(), self.dice.data(),
-            self.zero.data(), self.maybe.data(), self.ramps.data(), NULL,
-        )
-
-    def rehearse(self, Meter meter):
-        """Returns once half of the replicas have coalesced. After a stop it can be called again."""
-        self.meter = meter
-        with nogil:
-            while 2 * self.count_unsettled() > LANES:
-                self.run(True, 4)
+        self.sweep = Sweep(0, 0, n, chains.links, self.dice.data(), self.zero.data(), self.ramps.data(), NULL)
 
     cdef climb(self, ramps, double* log_weights):
         cdef const double[::1] units = ramps.units, firsts = ramps.firsts, steps = ramps.steps, paces = ramps.paces
@@ -193,36 +151,17 @@ cdef class Batch:
                 find_free_in_model(&self.sweep, x, &free)
                 add_where(log_weights, &free, firsts[x])
                 redraw(&self.sweep, self.sweep.dice, x, &free)
-            self.run(False, sweeps)
+            self.run(sweeps)
             for x in range(units.shape[0]):
                 charge(self.meter, 400)
                 read_out(&self.counters[x], units[x], log_weights)
 
-    cdef int run(self, bint bounding, long long sweeps) except -1 nogil:
+    cdef int run(self, long long sweeps) except -1 nogil:
         cdef Sweep s = self.sweep
         for _ in range(sweeps):
             s.end = 0
             while s.end < s.num_vars:
                 s.begin, s.end = s.end, min(s.end + BLOCK, s.num_vars)
-                charge(self.meter, 32 + 8 * (s.end - s.begin) + s.first[s.end] - s.first[s.begin])
-                if bounding:
-                    bounding_chain(&s)
-                else:
-                    heat_bath(&s)
+                charge(self.meter, 32 + 8 * (s.end - s.begin) + s.links.first[s.end] - s.links.first[s.begin])
+                heat_bath(&s)
         return 0
-
-    cdef void forget(self) noexcept nogil:
-        """Start the bounding chain from every state."""
-        self.zero.assign(self.zero.size(), broadcast(0))
-        self.maybe.assign(self.maybe.size(), broadcast(~0ULL))
-
-    cdef int count_unsettled(self) noexcept nogil:
-        cdef lanes unsettled = broadcast(0)
-        cdef int x
-        for x in range(self.sweep.num_vars):
-            unsettled = unsettled | self.zero[x] ^ self.maybe[x]
-        return population(&unsettled)
-
-    cdef object packed(self):
-        cdef size_t size = sizeof(lanes) * self.sweep.num_vars
-        return np.frombuffer((<char*>self.zero.data())[:size], np.uint8).reshape(-1, sizeof(lanes))

@@ -10,6 +10,9 @@ cdef enum:
     WORDS = 8
     LANES = 64 * WORDS
 
+cdef extern from *:
+    const word REHEARSAL "(~0ULL)"  # a stream of dice that no result uses
+
 # Two SFC64 generators (Doty-Humphrey) in each word, so that one's latency hides the other's.
 ctypedef struct Dice:
     lanes a[2]
@@ -35,6 +38,13 @@ cdef inline int population(lanes* value) noexcept nogil:
     for i in range(WORDS):
         count += popcount(words_of(value)[i])
     return count
+
+
+cdef inline object as_rows(const lanes* values, size_t count):
+    """A copy, as a row of bytes for each."""
+    import numpy as np
+
+    return np.frombuffer((<const char*>values)[:count * sizeof(lanes)], np.uint8).reshape(-1, sizeof(lanes))
 
 
 cdef inline void roll(Dice* dice, int i, lanes* out) noexcept nogil:

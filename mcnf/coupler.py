@@ -1,0 +1,57 @@
+"""Fits the bounding chain to a formula. It only rehearses, since samples that had a say in that would be biased."""
+
+import numpy as np
+
+from mcnf._core import simd
+from mcnf._core.clauses import Clauses, from_csr
+from mcnf._core.cliques import overlapping_cliques
+from mcnf._core.coupling import Coupling
+from mcnf._core.meter import Meter
+from mcnf.arrays import AnyArray, Floats, ints
+from mcnf.run import Run
+
+_STUBBORN = 0.05  # of the replicas; if no variable is unsettled in more, the end is near
+_SLOW = 1 / 16  # of the greatest doubt
+_LAST_REPLICA = 3  # times the sweeps that half of them take
+
+
+class Coupler:
+    """Lotteries take several times as long as single steps, so only variables that were slow to settle get them."""
+
+    def __init__(self, clauses: Clauses, heights: Floats, seed: int, run: Run) -> None:
+        self._clauses, self._heights, self._seed, self._run = clauses, heights, seed, run
+        self._is_slow = self._was_slow = np.zeros(clauses.num_vars, bool)
+        self._cliques = from_csr(ints([0]), ints([]), clauses.num_vars)
+        self._chains = self._build()
+        self._rehearsal = run.call(self._chains.rehearsal, seed)
+        self._sweeps = 0
+
+    def _build(self) -> Coupling:
+        build: type[Coupling] = simd.load("coupling").Coupling
+        return build(self._clauses, self._heights, self._cliques, self._is_slow.view(np.uint8))
+
+    def rehearse(self, budget: float) -> bool:
+        """Whether half of the replicas coalesce on some more effort. If they are far from it, the chain changes."""
+        run, has_coalesced = self._run, False
+        with run.attempt():
+            self._sweeps, has_coalesced = run.call(self._rehearsal.rehearse, budget=budget), True
+        doubts = self._rehearsal.doubts()
+        if doubts.max(initial=0) > _STUBBORN:
+            self._is_slow = doubts > _SLOW * doubts.max()
+            if has_coalesced:
+                self._chains = self._build()
+            else:
+                self._start_again()
+        return has_coalesced
+
+    def _start_again(self) -> None:
+        del self._rehearsal, self._chains  # first, so that their memory is free
+        self._was_slow = self._was_slow | self._is_slow
+        slow_part = self._clauses.without(ints(np.flatnonzero(~self._was_slow)))
+        self._cliques = self._run.call(overlapping_cliques, slow_part)
+        self._chains = self._build()
+        self._rehearsal = self._run.call(self._chains.rehearsal, self._seed)
+
+    def draw(self, batch: int, meter: Meter) -> AnyArray:
+        """Once a rehearsal has coalesced."""
+        return self._chains.sample(self._seed, batch, max(_LAST_REPLICA * self._sweeps, 1), meter)
