@@ -6,7 +6,7 @@ from mcnf._core.forest import Forest
 from mcnf.canopy import CROWN_GAIN, effort_with_crowns
 from mcnf.curve import USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
-from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after
+from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after, sound
 from mcnf.passes import WORTH_REGROWING, Pass
 from mcnf.planting import Planting
 from mcnf.run import Run
@@ -89,6 +89,8 @@ class Factors:
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
         if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, needed, room):
             self._pass = find_stairs(current, target)
+        elif isinstance(current, Pass) and current.is_first and current.stand.is_skewed:
+            self._pass = sound(current, target, room, planting.size)
         elif crown and self._trusts_forecast(crown, target, needed):
             self._plant(crown, needed, target)
         elif isinstance(current, Descent):

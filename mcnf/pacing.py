@@ -10,6 +10,7 @@ _NEAR_WIDTH = 4  # times the target; where decay is fast, that growth spans many
 _FORETOLD = 1.4  # times the effort of the scout
 _ROOM = 0.7  # of the work that is left
 _IDLE_THRESHOLD = 1e-22  # of the width
+_SOUNDING = 2  # times the size of the crowns
 _QUICK_PASS = 2e7  # ticks; nobody waits for it
 
 
@@ -50,6 +51,20 @@ def hurry(current: Pass, crown: float) -> Pass:
         return current.dash()
     current.scout(current.curve.at_effort(1.2 * reach).width, max(reach, _FORETOLD * scouted.effort))
     return current if current.is_scouted else current.follow()
+
+
+def sound(current: Pass, target: float, room: float, crown: float) -> Pass:
+    """A light pass over a skewed stand, whose scout cannot tell what all rows would gain together.
+
+    A hub's bound is a product over its gates, so the width goes about as the square of what the scout finds.
+    """
+    start, scouted, most = current.start, current.scouted, min(_SOUNDING * crown, room)
+    has_far_to_go = scouted.effort < most / 2 and scouted.width**2 > target * start.width and not is_idle(scouted)
+    if scouted is start or has_far_to_go:
+        current.scout(target, most)
+        if current.is_scouted:
+            return current
+    return current.follow()
 
 
 def _insure(current: Pass, effort: float, crown: float, least: float) -> Pass | None:

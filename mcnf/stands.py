@@ -17,6 +17,8 @@ from mcnf.workshop import RETRACING, Grower
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
 _RETRIES = 4
+_OVERSTATED = 2  # times the width, for the sum of the bundles' own
+_VAGUE = 16  # a ratio of the bounds on a root's chance of 0
 
 
 def alike(widths: Floats) -> float:
@@ -29,6 +31,7 @@ class Stand(ABC):
 
     overhead = 0  # ticks to grow a row, besides its effort
     has_floor = False  # below which no effort narrows it, and which no forecast sees
+    is_skewed = False  # the whole will narrow much faster than its rows
     branching = 0.7  # the height of a row's next step goes as this power of its effort
     longest_landing = math.inf  # as a ratio of thresholds, from a step to the middle of its landing
 
@@ -198,4 +201,7 @@ class Undergrowth(Stand):
     def conclude(self, threshold: float) -> Sample:
         results = self.canopy.results()
         self._trees.meet(self._trees.all, results)
-        return self.sample(self.all, threshold)._replace(width=float(loss_widths(results).sum()))
+        widths, own = loss_widths(results), self.sample(self.all, threshold)
+        width, is_vague = float(widths.sum()), results[:, Column.Q_HI] > _VAGUE * results[:, Column.Q_LO]
+        self.is_skewed = own.width > _OVERSTATED * width or bool(widths[is_vague].sum() > width / 2)
+        return own._replace(width=width)
