@@ -51,6 +51,10 @@ def test_probability(benchmark, size):
     assert benchmark(mcnf.probability, terms, chances, epsilon=1e-3).converged
 
 
+def test_sampling_matchings(benchmark):
+    assert benchmark(mcnf.sample, mcnf.matchings(grid(60)), 1024).any()
+
+
 def test_estimate(benchmark):
     assert benchmark(mcnf.estimate, SUITE["k3-d6-1200"]()).converged
 

@@ -89,7 +89,7 @@ class Factors:
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
         if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, needed, room):
             self._pass = find_stairs(current, target)
-        elif isinstance(current, Pass) and current.is_first and current.stand.is_skewed:
+        elif isinstance(current, Pass) and current.is_first and current.stand.is_skewed and not is_last:
             self._pass = sound(current, target, room, planting.size)
         elif crown and self._trusts_forecast(crown, target, needed):
             self._plant(crown, needed, target)

@@ -115,6 +115,14 @@ def test_crowns_go_deeper_where_floats_would_fall_short():
     assert coarse.log_lower < fine.log_estimate < coarse.log_upper
 
 
+def test_bundles_below_hubs_do_not_run_far_past_the_target():
+    hubs, rng = 450, np.random.default_rng(1)
+    edges = [(hub, hubs + y) for y in range(1300) for hub in rng.choice(hubs, 5, replace=False).tolist()]
+    bounds = mcnf.count(mcnf.vertex_covers(edges), epsilon=0.005)
+    assert 0.001 < bounds.epsilon <= 0.005
+    assert bounds.work < 3e7
+
+
 def test_every_instruction_set_gives_the_same_bits(each_instruction_set):
     results = each_instruction_set(lambda: timeless(mcnf.count(regular(300, 3, 4), work_limit=1e8)))
     assert len(set(results)) == 1
