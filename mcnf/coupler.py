@@ -32,11 +32,12 @@ class Coupler:
 
     def rehearse(self, budget: float) -> bool:
         """Whether half of the replicas coalesce on some more effort. If they are far from it, the chain changes."""
-        run, has_coalesced = self._run, False
-        with run.attempt():
-            self._sweeps, has_coalesced = run.call(self._rehearsal.rehearse, budget=budget), True
-        doubts = self._rehearsal.doubts()
-        if doubts.max(initial=0) > _STUBBORN:
+        has_coalesced = self._run.call(self._rehearsal.rehearse, budget)
+        doubts, self._sweeps = self._rehearsal.doubts(), self._rehearsal.sweeps
+        is_stubborn = doubts.max(initial=0) > _STUBBORN
+        if has_coalesced or is_stubborn:
+            del self._rehearsal  # first, so that its memory is free
+        if is_stubborn:
             self._is_slow = doubts > _SLOW * doubts.max()
             if has_coalesced:
                 self._chains = self._build()
@@ -45,7 +46,6 @@ class Coupler:
         return has_coalesced
 
     def _start_again(self) -> None:
-        del self._rehearsal, self._chains  # first, so that their memory is free
         self._was_slow = self._was_slow | self._is_slow
         slow_part = self._clauses.without(ints(np.flatnonzero(~self._was_slow)))
         self._cliques = self._run.call(overlapping_cliques, slow_part)
@@ -54,4 +54,4 @@ class Coupler:
 
     def draw(self, batch: int, meter: Meter) -> AnyArray:
         """Once a rehearsal has coalesced."""
-        return self._chains.sample(self._seed, batch, max(_LAST_REPLICA * self._sweeps, 1), meter)
+        return self._chains.sample(self._seed, batch, _LAST_REPLICA * self._sweeps, meter)

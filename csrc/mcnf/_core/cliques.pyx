@@ -86,8 +86,8 @@ cdef class Cover:
         self.admit(x)
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             y = self.partners[e]
-            # Each edge is tried from its end of higher degree, so a hub's list is read once.
             is_new = self.joined[y] and self.is_open(x, e) and not self.covered[self.clauses.occurrences[e]]
+            # Each edge is tried from its end of higher degree, so a hub's list is read once.
             if is_new and degree(self.clauses, y) + (y < x) <= degree(self.clauses, x):
                 if <size_t>self.grow(x, y) >= MIN_SIZE:
                     self.cover()

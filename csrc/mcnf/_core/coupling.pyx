@@ -130,7 +130,10 @@ cdef class Coupling:
 
 @cython.final
 cdef class Batch:
-    """Bounds on where the chain may be from any start. The dice that a step takes never depend on them."""
+    """Bounds on where the chain may be from any start. The dice that a step takes never depend on them.
+
+    After an exception it must be dropped.
+    """
 
     cdef Coupling coupling
     cdef Clauses cliques
@@ -140,7 +143,7 @@ cdef class Batch:
     cdef vector[lanes] maybe   # it may be 0
     cdef vector[lanes] vacant  # by clique: its members may all be 1
     cdef vector[Entrant] entrants
-    cdef long long sweeps
+    cdef readonly long long sweeps
 
     def __init__(self, Coupling coupling, Meter meter):
         self.coupling, self.cliques, self.meter = coupling, coupling.cliques, meter
@@ -149,13 +152,15 @@ cdef class Batch:
             self.dice.resize(1)
             self.entrants.resize(2 * coupling.most_entrants)
 
-    def rehearse(self, Meter meter):
-        """Returns the sweeps that half of the replicas took to coalesce. After a stop it can be called again."""
+    def rehearse(self, double effort, Meter meter):
+        """Take more sweeps, for about some effort. Returns whether half of the replicas have coalesced."""
+        cdef bint has_coalesced = False
         self.meter = meter
         with nogil:
-            while 2 * self.count_unsettled() > LANES:
-                self.run(2)
-        return self.sweeps
+            while meter.spent < effort and not has_coalesced:
+                self.run(1)
+                has_coalesced = 2 * self.count_unsettled() <= LANES
+        return has_coalesced
 
     def doubts(self):
         """For each variable, the share of the replicas in which it is unsettled."""
