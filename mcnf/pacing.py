@@ -38,8 +38,7 @@ def carry_on(current: Pass, target: float, needed: float, room: float, slopes: S
     if is_due and scouted is not current.start:
         return current.follow()
     is_far = needed > 4 * LEAP * scouted.effort
-    current.scout(target, min(room, max(3 * scouted.effort, LONG_PASS)) if is_far else room)
-    return current if current.is_scouted else current.follow()
+    return _go_ahead(current, target, min(room, max(3 * scouted.effort, LONG_PASS)) if is_far else room)
 
 
 def hurry(current: Pass, crown: float) -> Pass:
@@ -49,8 +48,7 @@ def hurry(current: Pass, crown: float) -> Pass:
         return insured
     if current.is_scouted and (reach < _FORETOLD * scouted.effort or is_idle(scouted)):
         return current.dash()
-    current.scout(current.curve.at_effort(1.2 * reach).width, max(reach, _FORETOLD * scouted.effort))
-    return current if current.is_scouted else current.follow()
+    return _go_ahead(current, current.curve.at_effort(1.2 * reach).width, max(reach, _FORETOLD * scouted.effort))
 
 
 def sound(current: Pass, target: float, room: float, crown: float) -> Pass:
@@ -61,10 +59,14 @@ def sound(current: Pass, target: float, room: float, crown: float) -> Pass:
     start, scouted, most = current.start, current.scouted, min(_SOUNDING * crown, room)
     has_far_to_go = scouted.effort < most / 2 and scouted.width**2 > target * start.width and not is_idle(scouted)
     if scouted is start or has_far_to_go:
-        current.scout(target, most)
-        if current.is_scouted:
-            return current
+        return _go_ahead(current, target, most)
     return current.follow()
+
+
+def _go_ahead(current: Pass, target: float, most_effort: float) -> Pass:
+    """One step of the scout. If that is all of the rows, the step ends the pass."""
+    current.scout(target, most_effort)
+    return current if current.is_scouted else current.follow()
 
 
 def _insure(current: Pass, effort: float, crown: float, least: float) -> Pass | None:

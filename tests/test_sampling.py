@@ -18,6 +18,11 @@ SIGNED = [[1, -2, 3], [-2, 4], [3, 4, 5], [-6], [6, 1, 5]]
 WEIGHTS = {1: 3, -1: 1, 2: 0.3, -2: 0.7, 4: 1, -4: 2.5, 7: 1, -7: 4}
 
 
+def assert_in_proportion(seen, weights, size):
+    expected = [float(weight / sum(weights.values())) * size for weight in weights.values()]
+    assert chisquare([seen[key] for key in weights], expected).pvalue > 1e-3
+
+
 def assert_proved_marginals(formula, samples, tolerance=1e-6):
     proved = mcnf.marginals(formula, tolerance=tolerance)
     error = tolerance + 4.5 * np.sqrt(proved.upper * (1 - proved.lower) / len(samples))
@@ -35,8 +40,7 @@ def test_samples_follow_the_weights(clauses, weights, show, exact):
     )
     assert set(map(tuple, samples.tolist())) <= weighted_models(clauses, 7).keys()
     seen = Counter(map(tuple, samples[:, np.array(show or range(1, 8)) - 1].tolist()))
-    expected = [float(weight / sum(models.values())) * size for weight in models.values()]
-    assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
+    assert_in_proportion(seen, models, size)
 
 
 def test_chains_treat_cliques_as_their_edges():
@@ -47,8 +51,7 @@ def test_chains_treat_cliques_as_their_edges():
     edges = {row: list(itertools.compress(formula.labels, row)) for row in itertools.product([0, 1], repeat=8)}
     models = {row: math.prod(map(weights.get, e)) for row, e in edges.items() if nx.is_matching(graph, set(e))}
     assert seen.keys() == models.keys()
-    expected = [weight / sum(models.values()) * size for weight in models.values()]
-    assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
+    assert_in_proportion(seen, models, size)
 
 
 @pytest.mark.parametrize("zero_weights", [[1] * 9, [0.2] * 9, [3] * 9, [9, 0.5, 1, 2, 0.3, 1, 4, 1, 0.7]])
@@ -62,8 +65,7 @@ def test_lotteries_follow_the_weights(cliques, zero_weights):
     models, size = weighted_models(clauses, 9, weights), 2**17
     seen = Counter(map(tuple, coupled(mcnf.Formula(clauses, weights=weights), size).tolist()))
     assert seen.keys() <= models.keys()
-    expected = [float(weight / sum(models.values())) * size for weight in models.values()]
-    assert chisquare([seen[model] for model in models], expected).pvalue > 1e-3
+    assert_in_proportion(seen, models, size)
 
 
 def test_extra_tours_of_slow_variables_keep_the_marginals(each_instruction_set):
@@ -127,8 +129,7 @@ def test_a_circuit_samples_where_the_chains_are_frozen(shown):
     seen = Counter(map(tuple, np.column_stack([samples[:, np.array(shown) - 1], is_left]).tolist()))
     models = weighted_models(SIGNED, 7, WEIGHTS, shown)
     shares = {(*model, side): float(weight) * (1 + side) for model, weight in models.items() for side in (0, 1)}
-    expected = [size * share / sum(shares.values()) for share in shares.values()]
-    assert chisquare([seen[key] for key in shares], expected).pvalue > 1e-3
+    assert_in_proportion(seen, shares, size)
 
 
 def test_a_circuits_samples_have_the_proved_marginals_and_repeat():

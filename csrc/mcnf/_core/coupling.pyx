@@ -56,6 +56,7 @@ cdef class Coupling:
     cdef vector[Others] others
     cdef Links links
     cdef Tour whole, slow
+    cdef ticks repeats         # of the slow tour, in a sweep
     cdef vector[word] entries  # thresholds for the entrants of each clique
     cdef int most_entrants
 
@@ -78,6 +79,8 @@ cdef class Coupling:
                     self.add_single(&self.whole, x, heights[x])
                     if is_slow[x]:
                         self.add_single(&self.slow, x, heights[x])
+        cdef ticks repeats = self.whole.effort // (self.slow.effort + TOUR_EFFORT)
+        self.repeats = repeats if self.slow.effort and repeats >= LEAST_REPEATS else 0
 
     cdef int add_single(self, Tour* tour, int x, double height) except -1 nogil:
         tour.singles.push_back(Single(as_threshold(-expm1(-height)), x))
@@ -143,7 +146,7 @@ cdef class Batch:
     cdef vector[lanes] maybe   # it may be 0
     cdef vector[lanes] vacant  # by clique: its members may all be 1
     cdef vector[Entrant] entrants
-    cdef readonly long long sweeps
+    cdef readonly long long sweeps  # that it has rehearsed
 
     def __init__(self, Coupling coupling, Meter meter):
         self.coupling, self.cliques, self.meter = coupling, coupling.cliques, meter
@@ -159,6 +162,7 @@ cdef class Batch:
         with nogil:
             while meter.spent < effort and not has_coalesced:
                 self.run(1)
+                self.sweeps += 1
                 has_coalesced = 2 * self.count_unsettled() <= LANES
         return has_coalesced
 
@@ -189,14 +193,10 @@ cdef class Batch:
         return population(&unsettled)
 
     cdef int run(self, long long sweeps) except -1 nogil:
-        cdef const Tour* whole = &self.coupling.whole
-        cdef const Tour* slow = &self.coupling.slow
-        cdef ticks repeats = whole.effort // (slow.effort + TOUR_EFFORT) if slow.effort else 0
         for _ in range(sweeps):
-            self.take(whole)
-            for _ in range(repeats if repeats >= LEAST_REPEATS else 0):
-                self.take(slow)
-            self.sweeps += 1
+            self.take(&self.coupling.whole)
+            for _ in range(self.coupling.repeats):
+                self.take(&self.coupling.slow)
         return 0
 
     cdef int take(self, const Tour* tour) except -1 nogil:
