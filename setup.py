@@ -42,6 +42,7 @@ if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     FLAGS.append("-mpopcnt")  # NumPy needs it too
     INSTRUCTION_SETS["_avx2"] = (32, ["-mavx2"])
     INSTRUCTION_SETS["_avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
+LANES = [("float", 4, 8), ("float", 4, 16), ("float", 4, 32), ("double", 8, 16)]  # a type, its bytes, and how many
 
 
 def extension(source: Path, suffix: str = "") -> Extension:
@@ -75,8 +76,9 @@ for suffix, (vector_bytes, flags) in INSTRUCTION_SETS.items():
     if suffix:
         for sampler in ("glauber", "coupling"):
             modules += variant(sampler, suffix, [*flags, f"-DMCNF_VECTOR_BYTES={vector_bytes}"])
-    for lanes in (8, 16, 32):
-        shape = [f"-DMCNF_LANES={lanes}", f"-DMCNF_VECTOR_BYTES={min(vector_bytes, 4 * lanes)}"]
-        modules += variant("bundler", f"_{lanes}{suffix}", [*flags, *shape, "-fno-tree-vectorize"])
+    for lane, lane_bytes, lanes in LANES:
+        shape = [f"-DMCNF_LANE={lane}", f"-DMCNF_LANES={lanes}"]
+        shape += [f"-DMCNF_VECTOR_BYTES={min(vector_bytes, lane_bytes * lanes)}", "-fno-tree-vectorize"]
+        modules += variant("bundler", f"_{lane}s_{lanes}{suffix}", flags + shape)
 
 setup(ext_modules=modules, options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}})

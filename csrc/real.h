@@ -4,12 +4,17 @@
 
 #ifdef MCNF_LANES
 #define MCNF_BATCH 1
+typedef MCNF_LANE mcnf_lane, mcnf_entry;
 #else
 #define MCNF_LANES 1
 #define MCNF_BATCH 4
+typedef double mcnf_lane;
+typedef float mcnf_entry;  // of a batch
 #endif
 
-#define MCNF_PARTS (4 * MCNF_LANES * MCNF_BATCH / MCNF_VECTOR_BYTES)
+#define MCNF_IS_DOUBLE (sizeof(mcnf_lane) == sizeof(double))
+#define MCNF_BYTES ((int)sizeof(mcnf_entry) * MCNF_LANES * MCNF_BATCH)
+#define MCNF_PARTS (MCNF_BYTES / MCNF_VECTOR_BYTES)
 #define MCNF_EACH(value) MCNF_EACH_PART(mcnf_batch, value)
 #define MCNF_OPERATOR(op) \
   friend mcnf_batch operator op(const mcnf_batch &a, const mcnf_batch &b) { MCNF_EACH(a.part[i] op b.part[i]); }
@@ -18,13 +23,13 @@ typedef float mcnf_four __attribute__((vector_size(16), aligned(4)));
 
 namespace {
 // In parts of the register's width, because GCC compares a wider vector one float at a time.
-struct alignas(MCNF_LANES == 1 ? 16 : MCNF_LANES == 8 ? 32 : 64) mcnf_batch {
-  typedef float Part __attribute__((vector_size(MCNF_VECTOR_BYTES)));
+struct alignas(MCNF_BYTES < 64 ? MCNF_BYTES : 64) mcnf_batch {
+  typedef mcnf_entry Part __attribute__((vector_size(MCNF_VECTOR_BYTES)));
   Part part[MCNF_PARTS];
 
   mcnf_batch() = default;
   mcnf_batch(double value) {
-    _Pragma("GCC unroll 8") for (Part &each : part) each = float(value) - Part{};
+    _Pragma("GCC unroll 8") for (Part &each : part) each = mcnf_entry(value) - Part{};
   }
   MCNF_OPERATOR(+) MCNF_OPERATOR(-) MCNF_OPERATOR(*) MCNF_OPERATOR(/)
 };
@@ -47,7 +52,7 @@ static inline mcnf_batch mcnf_least(mcnf_batch a, mcnf_batch b) { MCNF_EACH(mcnf
 static inline mcnf_batch mcnf_most(mcnf_batch a, mcnf_batch b) { MCNF_EACH(mcnf_max(a.part[i], b.part[i])); }
 
 #if MCNF_LANES == 1
-typedef double mcnf_lane, mcnf_real;
+typedef double mcnf_real;
 typedef float mcnf_mask;
 typedef int mcnf_four_ints __attribute__((vector_size(16), aligned(4)));
 
@@ -81,7 +86,6 @@ static inline double mcnf_greatest(mcnf_batch a) {
 }
 
 #else
-typedef float mcnf_lane;
 typedef mcnf_batch mcnf_real;
 typedef int mcnf_mask;
 
@@ -89,11 +93,16 @@ typedef int mcnf_mask;
 static inline double mcnf_total(mcnf_real a) {
   _Pragma("GCC unroll 4") for (int half = MCNF_PARTS / 2; half; half /= 2)
     _Pragma("GCC unroll 4") for (int i = 0; i < half; i++) a.part[i] += a.part[half + i];
-  mcnf_four four[MCNF_VECTOR_BYTES / 16];
-  __builtin_memcpy(four, &a, sizeof four);
+  typedef mcnf_lane Piece __attribute__((vector_size(16)));
+  Piece piece[MCNF_VECTOR_BYTES / 16];
+  __builtin_memcpy(piece, &a, sizeof piece);
   for (int half = MCNF_VECTOR_BYTES / 32; half; half /= 2)
-    for (int i = 0; i < half; i++) four[i] += four[half + i];
-  return (four[0][0] + four[0][2]) + (four[0][1] + four[0][3]);
+    for (int i = 0; i < half; i++) piece[i] += piece[half + i];
+  mcnf_lane lane[16 / sizeof(mcnf_lane)];
+  __builtin_memcpy(lane, piece, sizeof lane);
+  for (int half = 8 / sizeof(mcnf_lane); half; half /= 2)
+    for (int i = 0; i < half; i++) lane[i] += lane[half + i];
+  return lane[0];
 }
 
 #define mcnf_load(values) mcnf_batch(*(values))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from mcnf._core.buds import BUD_EFFORT, Bundles
+from mcnf._core.buds import BUD_EFFORT, Bundles, Lanes
 from mcnf._core.crown import Column, Crown
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
@@ -83,10 +83,15 @@ class Canopy:
         self.overhead = float(self.efforts.sum()) + RETRACING * len(self.bundles) + 1
         self._fits_lanes = forest.reach <= _MAX_LANE_REACH
 
-    def open(self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats) -> Floats:
+    def open(
+        self, chosen: AnyArray, scale: float, budgets: Floats, expected: Floats, is_precise: bool = False
+    ) -> Floats:
         """Open some bundles as if the thresholds were `scale` times lower. Returns their efforts."""
         chosen = ints(chosen)
-        lanes = self.bundles.lanes(chosen, scale, expected) if self._fits_lanes else np.ones_like(chosen)
+        if self._fits_lanes:
+            lanes = self.bundles.lanes(chosen, math.inf if is_precise else scale, expected)
+        else:
+            lanes = np.full_like(chosen, Lanes.SCALAR)
         return self._grower.open(self.bundles, chosen, lanes, scale, budgets, expected)
 
     def results(self, guessed: AnyArray | None = None) -> Floats:

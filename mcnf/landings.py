@@ -10,14 +10,13 @@ _FEWEST_PROBED = 8
 _ROOM = 0.42  # of the budget for crowns, since that is shared out by guesswork
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
 _BEYOND_FIRST = 1.5  # the same, where the choice is between that crown and none
-_BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
-_LANE_ROUNDING = 1.5e-6  # of the width one landing up, for each of the fanout
-_NEAR = 4  # a ratio of widths
+BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
+_FLOAT_ROUNDING = 1.5e-6  # of the width one landing up, for each of the fanout
 
 
-def _lane_floor(trees: Trees, landings: list[Sample]) -> float:
-    """A width that bundles below the last landing reach in spite of their rounding."""
-    return _LANE_ROUNDING * trees.fanout * landings[-2].width
+def _float_floor(trees: Trees, landings: list[Sample]) -> float:
+    """A width that bundles below the last landing reach in spite of the rounding of floats."""
+    return _FLOAT_ROUNDING * trees.fanout * landings[-2].width
 
 
 def landings_for(
@@ -32,22 +31,15 @@ def landings_for(
     while (below := next_landing(landings, trees)).effort <= most:
         effort = landings[-1].effort
         is_large = below.effort * effort > 1.5 * size**2 or effort > full
-        if is_large and _lane_floor(trees, landings) < max(target, width_at(landings, trees, MOST_A_CROWN * size)):
+        if is_large and _float_floor(trees, landings) < max(target, width_at(landings, trees, MOST_A_CROWN * size)):
             break
         found = trees.probe(below, share)
         if not 2 * effort < found.effort < most or not found.width:
             break
         beyond = found.effort * (1 - target / found.width) / effort  # the next step's part
-        if beyond < (_BEYOND_LANDING if len(landings) > _BARE_LANDINGS else _BEYOND_FIRST):
+        if beyond < (_BEYOND_LANDING if len(landings) > BARE_LANDINGS else _BEYOND_FIRST):
             break
         if not is_landing(found, trees.probe(stride_below(found), share)):
             return []
         landings.append(found)
     return landings
-
-
-def is_no_use(trees: Trees, landings: list[Sample], target: float) -> bool:
-    """For a target near the next landing, making up for what floats leave would take a part of another step."""
-    below = next_landing(landings, trees)
-    falls_short = below.width / _NEAR < target < _lane_floor(trees, landings)
-    return len(landings) == _BARE_LANDINGS or (falls_short and trees.run.has_room_for(below.effort))

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from mcnf.canopy import best_crown, largest_crown, stems_in_reach
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
-from mcnf.landings import is_no_use, landings_for
+from mcnf.landings import BARE_LANDINGS, landings_for
 from mcnf.passes import LEAP, Pass
 from mcnf.stairs import Descent
 from mcnf.stands import Trees, Undergrowth, alike
 
 _BUNDLES_A_CROWN = 4  # the best ratio of their effort to its overhead
-_LANE_RANGE = 1e3  # the most that bundles are trusted to divide the width by
+_FLOAT_RANGE = 1e3  # about the most that bundles of floats divide the width by
+_DOUBLES_PRICE = 3  # times the effort at which crowns begin to pay with floats
 _FULL = 16  # times the least crown; its bundles are then full
 _PROBES = 4
 _LEAST_GROWTH = 2.2  # for new crowns; the fuller the bundles are already, the less they gain
@@ -49,9 +50,6 @@ class Planting:
     def _largest(self) -> float:
         return 2 * largest_crown(math.inf, self._run)
 
-    def _largest_for(self, target: float) -> float:
-        return min(self._largest, self._plain.at_width(target).effort / _LEAST_SAVING)
-
     def wanted(self, current: Pass | Descent, needed: float, target: float) -> float:
         """The size of crown that would pay for a pass of some effort, or 0 to go on as before."""
         stand, scouted = current.stand, current.scouted
@@ -60,19 +58,21 @@ class Planting:
             return self._first_size(current, needed) if needed > self._least_needed or has_descended else 0
         if _is_outgrown(current, target):
             return max(2 * self.size, min(4 * self.size, scouted.effort / 4))
-        if _is_beyond_floats(stand, current, target) and 3 * self.size <= self._largest_for(target):
-            return 3 * self.size
         growth = min(needed, LEAP * scouted.effort) / _BUNDLES_A_CROWN / stand.canopy.overhead
         size = min(growth * self.size, largest_crown(4 * self.stems(current), self._run))
         return size if size > max(_LEAST_GROWTH, stand.canopy.fill / 3) * self.size else 0
 
     def _first_size(self, current: Pass | Descent, needed: float) -> float:
-        """Lanes keep only a few digits, so where decay is fast the crown has to do most of the narrowing."""
-        size = best_crown(needed, self.stems(current), self._forest.fanout, self._run)
-        precise = self._plain.at_width(self._plain.at_effort(needed).width * _LANE_RANGE).effort
-        if 0 < size < precise < self._largest:
-            return precise if needed > _LEAST_SAVING * precise else 0
-        return size
+        """Floats keep only a few digits. Where decay is fast they need a larger crown, or give way to doubles."""
+        stems, fanout = self.stems(current), self._forest.fanout
+        size = best_crown(needed, stems, fanout, self._run)
+        for_floats = self._plain.at_width(self._plain.at_effort(needed).width * _FLOAT_RANGE).effort
+        if not 0 < size < for_floats < self._largest:
+            return size
+        if needed > _LEAST_SAVING * for_floats:
+            return for_floats
+        doubles_pay = best_crown(needed / _DOUBLES_PRICE, stems, fanout, self._run)
+        return max(size, needed / _LEAST_SAVING) if doubles_pay else 0
 
     def design(self, current: Pass | Descent, size: float, needed: float, target: float) -> Design | None:
         """None if the nearest shape to a size is no use, as happens where effort leaps."""
@@ -92,7 +92,7 @@ class Planting:
                 return None
             further = current.curve.at_effort(4 * LEAP * current.scouted.effort).threshold
             bottom = min(bottom if landings else further, old.bottom / 100)
-        elif top.effort < least or (landings and is_no_use(self._trees, landings, target)):
+        elif top.effort < least or len(landings) == BARE_LANDINGS:
             self._least_needed, self._most_landings = 2 * needed, len(known)
             return None
         return Design(max(size, top.effort), top, max(min(bottom, top.threshold / 10), LEAST_THRESHOLD), landings)
@@ -137,12 +137,6 @@ class Planting:
                     break
             plain.add(found)
         return safe
-
-
-def _is_beyond_floats(stand: Undergrowth, current: Pass | Descent, target: float) -> bool:
-    """The scout is near the width that lanes leave, and the target is well below it."""
-    matters = stand.rounding > max(2 * target, current.start.width / 2e4)
-    return matters and 2 * target < current.scouted.width < 10 * stand.rounding
 
 
 def _is_outgrown(current: Pass | Descent, target: float) -> bool:

@@ -25,6 +25,8 @@ _FEWEST_ROWS = 4  # of a wave; fewer would overshoot, and leave threads idle
 _MOST_KEPT = 0.9  # of the width, by a step
 _MOST_STEEP = 0.8  # the same, by one that counts as tall where steps are expected
 _NEAR = 3  # times the effort so far; for less, a pass over all rows is dearer than any step
+_NEAR_LANDING = 3  # a ratio of widths
+_ROUNDING = 0.03  # of the width of a landing; to make up for more would cost more than doubles do
 _MARGIN = 0.05  # of the width that is to go
 
 
@@ -77,7 +79,7 @@ class Descent:
         self.stand, self.curve, self.landings = stand, curve, landings
         self.start = self.scouted = landings[-1]
         below = next_landing(landings, stand)
-        self._threshold = below.threshold
+        self._threshold, self._width_below = below.threshold, below.width
         # The fewer ticks a row took, the fewer branches it has. Its step is then lower, and keeps less width.
         widths, efforts = stand.widths + 1e-300, stand.efforts
         bushiness = (efforts / np.average(efforts, weights=widths)) ** stand.branching
@@ -153,6 +155,8 @@ class Descent:
     def advance(self, target: float, most_effort: float) -> Pass | Descent:
         """Take one wave down. A `Pass` takes over where the formula turns out to have no tall steps."""
         stand = self.stand
+        if target < _NEAR_LANDING * self._width_below:  # what rounding leaves must be made up on the next step
+            stand.allowed_rounding = _ROUNDING * self._width_below
         allowed = min(max((_WAVE if self.is_measured else 1) * self.start.effort, _LEAST_WAVE), most_effort)
         self._take(self._wave((1 + _MARGIN) * (self.start.width - target), allowed))
         is_done = not len(stand.above(self._threshold))

@@ -33,6 +33,7 @@ class Stand(ABC):
     has_floor = False  # below which no effort narrows it, and which no forecast sees
     is_skewed = False  # the whole will narrow much faster than its rows
     branching = 0.7  # the height of a row's next step goes as this power of its effort
+    allowed_rounding = math.inf  # a width; if floats would leave more, all rows are grown in doubles
     longest_landing = math.inf  # as a ratio of thresholds, from a step to the middle of its landing
 
     def __init__(self, widths: Floats, efforts: Floats, run: Run, fanout: float) -> None:
@@ -187,11 +188,11 @@ class Undergrowth(Stand):
         trees.apportion(trees.all, np.maximum(self.canopy.efforts, 1))
         widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
         super().__init__(widths, 10 + np.minimum(widths / (20 * top), 1000), trees.run, trees.fanout)
-        self.rounding = bottom * self.canopy.bundles.rounding
         self.bare_width = self.canopy.width_without(self.all)  # which no bundle can narrow
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
-        efforts = self.canopy.open(rows, self.bottom / threshold, budgets, expected)
+        is_precise = self.bottom * self.canopy.bundles.rounding > self.allowed_rounding
+        efforts = self.canopy.open(rows, self.bottom / threshold, budgets, expected, is_precise)
         self.widths[rows] = self.bottom * self.canopy.bundles.widths(ints(rows))
         return efforts
 

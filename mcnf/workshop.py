@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcnf._core import simd
-from mcnf._core.buds import BUNDLE, Bundles, unpack
+from mcnf._core.buds import BUNDLE, Bundles, Lanes, unpack
 from mcnf._core.builder import Builder
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Meter
@@ -29,15 +29,16 @@ _UNKNOWN_BUNDLE = (0, 1) * BUNDLE
 class Workshop:
     def __init__(self, forest: Forest) -> None:
         self.forest = forest
-        self._bundlers: dict[int, Bundler] = {}
+        self._bundlers: dict[Lanes, Bundler] = {}
 
     @cached_property
     def builder(self) -> Builder:
         return Builder(self.forest)
 
-    def bundler(self, lanes: int) -> Bundler:
+    def bundler(self, lanes: Lanes) -> Bundler:
         if lanes not in self._bundlers:
-            module = simd.load(f"bundler_{lanes}") if lanes > 1 else import_module("mcnf._core.bundler")
+            name = f"bundler_{lanes.name.lower()}"
+            module = import_module("mcnf._core.bundler") if lanes == Lanes.SCALAR else simd.load(name)
             self._bundlers[lanes] = module.Bundler(self.forest)
         return self._bundlers[lanes]
 
@@ -58,12 +59,12 @@ class Grower(Crew[Workshop]):
     def open(
         self, bundles: Bundles, chosen: Ints, lanes: Ints, scale: float, budgets: Floats, expected: Floats
     ) -> Floats:
-        """Narrow some bundles, each in its number of lanes. Returns their efforts."""
+        """Narrow some bundles, each in its `Lanes`. Returns their efforts."""
         blank = _UNKNOWN_BUNDLE if self.run.executor else ()  # it may work on copies
 
         def job_for(rows: AnyArray) -> Job[Workshop]:
             def kernel_for(part: slice) -> Kernel[Workshop]:
-                return _Opener(bundles, chosen[rows[part]], budgets[rows[part]], scale, int(lanes[rows[0]]))
+                return _Opener(bundles, chosen[rows[part]], budgets[rows[part]], scale, Lanes(lanes[rows[0]]))
 
             return Job(kernel_for, expected[rows], blank, RETRACING)
 
@@ -88,7 +89,7 @@ class _Opener:
     chosen: Ints
     budgets: Floats
     scale: float
-    lanes: int
+    lanes: Lanes
 
     def __call__(self, workshop: Workshop, sheet: Sheet, meter: Meter) -> None:
         workshop.bundler(self.lanes).bound(self.bundles, self.chosen, self.budgets, self.scale, sheet, meter)
@@ -98,5 +99,5 @@ class _Opener:
         return _rebuild, (self.bundles.pack(self.chosen), self.budgets, self.scale, self.lanes)
 
 
-def _rebuild(packed: tuple[bytes, bytes, list[int]], budgets: Floats, scale: float, lanes: int) -> _Opener:
+def _rebuild(packed: tuple[bytes, bytes, list[int]], budgets: Floats, scale: float, lanes: Lanes) -> _Opener:
     return _Opener(unpack(*packed), ints(np.arange(len(budgets))), budgets, scale, lanes)

@@ -43,12 +43,13 @@ def planted(formula, threshold, opening, budget=3e5):
     return Canopy(Grower(forest, run), forest.order, threshold * each, budget * each, 1e4 * each, opening)
 
 
-def bundled_losses(formula, threshold, opening=3000, budget=3e5):
-    """Bounds on -ln S before and after the bundles are opened, and the numbers of lanes that were used."""
+def bundled_losses(formula, threshold, opening=3000, budget=3e5, is_precise=False):
+    """Bounds on -ln S before and after the bundles are opened, and the `Lanes` that were used."""
     canopy = planted(formula, threshold, opening, budget)
     bundles = ints(np.arange(len(canopy.bundles)))
-    lanes, before = set(canopy.bundles.lanes(bundles, 1, np.full(len(bundles), 1e3)).tolist()), canopy.results()
-    canopy.open(bundles, 1, np.full(len(bundles), budget / 100), np.full(len(bundles), 1e3))
+    expected, before = np.full(len(bundles), 1e3), canopy.results()
+    lanes = set(canopy.bundles.lanes(bundles, math.inf if is_precise else 1, expected).tolist())
+    canopy.open(bundles, 1, np.full(len(bundles), budget / 100), expected, is_precise)
     columns = [rows[:, [Column.LOSS_LO, Column.LOSS_HI]].sum(axis=0) for rows in (before, canopy.results())]
     return [Span(*ends).widened(1e-11) for ends in columns], lanes
 

@@ -107,11 +107,20 @@ def test_the_roots_with_few_branches_go_down_a_step_first():
 
 
 def test_crowns_go_deeper_where_floats_would_fall_short():
-    """Lanes under the first crown that pays stop at a width near 3e-7."""
+    """Floats under the first crown that pays stop at a width near 3e-7."""
     formula = mcnf.Formula(regular(930, 10, 5))
     coarse, fine = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (1e-5, 2e-7))
     assert fine.converged
     assert fine.work < 30 * coarse.work
+    assert coarse.log_lower < fine.log_estimate < coarse.log_upper
+
+
+def test_lanes_of_doubles_reach_a_landing_that_floats_would_miss():
+    """It is at a width of 3.9e-8, and floats stop at 4.8e-8."""
+    formula = mcnf.Formula(regular(1200, 12, 5))
+    coarse, fine = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (1e-5, 4e-8))
+    assert fine.converged
+    assert fine.work < 15 * coarse.work
     assert coarse.log_lower < fine.log_estimate < coarse.log_upper
 
 

@@ -13,6 +13,7 @@ from oracles import brute_count
 from stages import bundled_losses, log_chance, planted, prepared, tabled_enclosure
 
 import mcnf
+from mcnf._core.buds import Lanes
 from mcnf._core.cutset import choose_cutset
 from mcnf._core.meter import Stopped
 from mcnf._core.strips import NUM_STYLES, cut_into_strips
@@ -27,23 +28,37 @@ def weighted(seed):
     return mcnf.Formula(clauses, num_vars=40, weights=weights)
 
 
+@pytest.mark.parametrize("is_precise", [False, True])
 @pytest.mark.parametrize("seed", range(40))
-def test_bundles_narrow_the_crowns_around_the_exact_count(seed):
+def test_bundles_narrow_the_crowns_around_the_exact_count(seed, is_precise):
     formula = weighted(seed)
-    (wide, narrow), _ = bundled_losses(formula, 1e-10)
+    (wide, narrow), _ = bundled_losses(formula, 1e-10, is_precise=is_precise)
     assert wide.lo <= narrow.lo <= -log_chance(formula) <= narrow.hi <= wide.hi
 
 
 @pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets, mcnf.matchings])
-@pytest.mark.parametrize(("lanes", "opening"), [(8, 5e4), (16, 1e4), (32, 300)])
+@pytest.mark.parametrize(
+    ("lanes", "opening"),
+    [(Lanes.FLOATS_8, 5e4), (Lanes.FLOATS_16, 1e4), (Lanes.FLOATS_32, 300), (Lanes.DOUBLES_16, 300)],
+)
 def test_lanes_give_the_same_bits_everywhere(problem, lanes, opening, each_instruction_set):
     formula = problem(grid(7, [(0, 1), (1, 0), (1, 1)][: 2 + (problem is mcnf.independent_sets)]))
-    results = each_instruction_set(lambda: bundled_losses(formula, 1e-9, opening=opening, budget=1e7))
+    results = each_instruction_set(lambda: bundled_losses(formula, 1e-9, opening, 1e7, lanes == Lanes.DOUBLES_16))
     (wide, narrow), used = results[0]
     assert lanes in used
     assert narrow.lo <= -log_chance(formula) <= narrow.hi
     assert narrow.width < wide.width / 3
     assert all(result == results[0] for result in results)
+
+
+@pytest.mark.parametrize("weight", [1, 3, Fraction(4, 5)])
+def test_lanes_of_doubles_narrow_past_the_rounding_of_floats(weight):
+    weights = {sign * x: weight if sign < 0 else 1 for x in range(1, 31) for sign in (1, -1)}
+    formula = mcnf.Formula(regular(30, 5, 2, seed=3), num_vars=30, weights=weights)
+    (wide, narrow), used = bundled_losses(formula, 1e-20, opening=1e14, budget=1e9, is_precise=True)
+    assert Lanes.DOUBLES_16 in used
+    assert narrow.lo <= -log_chance(formula) <= narrow.hi
+    assert narrow.width < 1e-10 < 1e-5 < wide.width
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,8 +1,17 @@
+from enum import IntEnum
+
 from mcnf._core.clauses import Clauses
 from mcnf.arrays import Floats, Ints
 
 BUNDLE: int
 BUD_EFFORT: int
+
+class Lanes(IntEnum):
+    SCALAR = 0
+    FLOATS_8 = 1
+    FLOATS_16 = 2
+    FLOATS_32 = 3
+    DOUBLES_16 = 4
 
 class Buds:
     def __len__(self) -> int: ...

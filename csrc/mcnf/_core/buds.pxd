@@ -12,6 +12,10 @@ cpdef enum:
     BUNDLE = 32
     BUD_EFFORT = 24  # ticks, besides its survey and its steps
 
+# What a bundle is opened in: the builds of `bundler`.
+cpdef enum Lanes:
+    SCALAR, FLOATS_8, FLOATS_16, FLOATS_32, DOUBLES_16
+
 cdef enum:
     MAX_STEPS = 512
 

@@ -8,9 +8,9 @@ from mcnf._core.recursion cimport Interval
 
 import numpy as np
 
-cdef double FLOAT_ERROR = 2.0**-16  # about the least relative width that lanes give
+cdef double FLOAT_ERROR = 2.0**-16  # about the least relative width that floats give
 cdef double LEAST_WIDTH = 2.0**-80
-cdef double DOUBLES_COST = 4  # times the effort of lanes
+cdef double DOUBLES_COST = 1  # times the effort of floats, on top of it
 
 
 @cython.final
@@ -112,14 +112,18 @@ cdef class Bundles:
         return result
 
     def lanes(self, const int[::1] bundles, double scale, const double[::1] efforts):
-        """How many each should be opened in: 1 if it has one bud, or if what floats leave is worth more effort."""
-        result = np.ones(bundles.shape[0], np.intc)
+        """The `Lanes` for each. They are doubles if what floats leave, times `scale`, is worth the extra effort."""
+        result = np.empty(bundles.shape[0], np.intc)
         cdef int[::1] lanes = result
         cdef int i, count
         for i in range(bundles.shape[0]):
             count = self.start[bundles[i] + 1] - self.start[bundles[i]]
-            if count > 1 and scale * self.tallies[bundles[i]].rounding < DOUBLES_COST * efforts[i]:
-                lanes[i] = 32 if count > 16 else 16 if count > 8 else 8
+            if count == 1:
+                lanes[i] = SCALAR
+            elif scale * self.tallies[bundles[i]].rounding < DOUBLES_COST * efforts[i]:
+                lanes[i] = FLOATS_32 if count > 16 else FLOATS_16 if count > 8 else FLOATS_8
+            else:
+                lanes[i] = DOUBLES_16
         return result
 
     cdef void narrow(self, int bundle, const double* bounds) noexcept nogil:

@@ -1,4 +1,4 @@
-"""Opens bundles of buds. setup.py builds this file once for doubles, and in lanes for each instruction set."""
+"""Opens bundles of buds. setup.py builds this file once as it is, and in `Lanes` for each instruction set."""
 
 cimport cython
 from libc.math cimport INFINITY
@@ -9,7 +9,7 @@ from mcnf._core.clauses cimport arity
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter
 from mcnf._core.pins cimport GONE, UNTOUCHED, Mark, Pins, here, leave, live_count, pin, remember, take_step, undo
-from mcnf._core.real cimport LANES, Lane, Real, lanes_of
+from mcnf._core.real cimport IS_DOUBLE, LANES, Lane, Real, lanes_of
 from mcnf._core.recursion cimport Interval, clear_of_underflow
 from mcnf._core.schedule cimport Option
 from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
@@ -18,7 +18,7 @@ from mcnf._core.tile cimport collapse, sweep
 from mcnf._core.types cimport prefetch
 from mcnf._core.walk cimport MAX_DEPTH, Frame, Walk, adaptive, adopt, descend, prepare, push_frame
 
-cdef double MAX_STAKE = INFINITY if LANES == 1 else 1e30
+cdef double MAX_STAKE = INFINITY if IS_DOUBLE else 1e30
 
 
 cdef inline Lane* own_cell(Pins* pins, const int* index) noexcept nogil:

@@ -10,7 +10,8 @@ from mcnf._core.pins cimport (
     presence, restore_gates, undo,
 )
 from mcnf._core.real cimport (
-    BATCH, DOWN, LANES, TINY, UP, Batch, Mask, Real, greatest, if_below, if_less, item, least, most, none_of, total,
+    BATCH, DOWN, IS_DOUBLE, LANES, TINY, UP, Batch, Mask, Real, greatest, if_below, if_less, item, least, most,
+    none_of, total,
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
 from mcnf._core.schedule cimport Option, Outlook, Schedule
@@ -27,7 +28,7 @@ cdef enum:
 
 
 cdef inline double ceiling_of(const Site* site) noexcept nogil:
-    return site.prior if LANES == 1 else site.ceiling
+    return site.prior if IS_DOUBLE else site.ceiling
 
 
 cdef inline Real guess(Interval q) noexcept nogil:

@@ -1,8 +1,8 @@
 # The code that grows and sweeps trees is written once, for a `Real`. In most modules that is a double.
-# In the variants of `bundler` it is 8, 16 or 32 floats: one walk then serves as many sets of pins.
+# In the variants of `bundler` it is 8, 16 or 32 floats, or 16 doubles: one walk then serves as many sets of pins.
 #
-# A `Batch` is a vector of floats, with a value for each of the next BATCH links of a variable. Without lanes it
-# spans four links. With lanes it is the Real of one link.
+# A `Batch` is a vector with a value for each of the next BATCH links of a variable. Without lanes it is the floats
+# of four links. With lanes it is the Real of one link.
 
 cdef extern from "real.h" nogil:
     ctypedef double Real "mcnf_real"
@@ -12,6 +12,7 @@ cdef extern from "real.h" nogil:
     enum:
         LANES "MCNF_LANES"
         BATCH "MCNF_BATCH"
+        IS_DOUBLE "MCNF_IS_DOUBLE"
 
     Real if_less "mcnf_if_less"(Real a, Real b, Real yes, Real no)  # these three take batches too
     Real least "mcnf_least"(Real a, Real b)
@@ -28,6 +29,6 @@ cdef extern from "real.h" nogil:
     Real none_of "mcnf_none"(Batch)  # the chance that none of the links' independent events happens
     Real greatest "mcnf_greatest"(Batch)
 
-    const double DOWN "(MCNF_LANES == 1 ? 1 - 0x1p-50 : 1 - 0x1p-21)"  # 8 roundings
-    const double UP "(MCNF_LANES == 1 ? 1 + 0x1p-50 : 1 + 0x1p-21)"
-    const double TINY "(MCNF_LANES == 1 ? 0x1p-960 : 0x1p-100)"  # a product that ends above it never underflowed
+    const double DOWN "(MCNF_IS_DOUBLE ? 1 - 0x1p-50 : 1 - 0x1p-21)"  # 8 roundings
+    const double UP "(MCNF_IS_DOUBLE ? 1 + 0x1p-50 : 1 + 0x1p-21)"
+    const double TINY "(MCNF_IS_DOUBLE ? 0x1p-960 : 0x1p-100)"  # a product that ends above it never underflowed
