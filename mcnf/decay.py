@@ -78,12 +78,16 @@ class Factors:
             current.scout_at(other)
         return self.plain.at_width(other.width).effort
 
+    def least_effort(self, forecast: float) -> float:
+        """If the limits leave less, the target is given up."""
+        return min(forecast / _DOUBT, _FORESIGHT * self.horizon)
+
     def refine(self, target: float) -> None:
         """Take one step: plant crowns, or go on with the pass."""
         current, planting, run = self._pass, self._planting, self._run
         needed = current.needed(target)
-        is_last = not run.has_room_for(min(min(needed, self.forecast(target)) / _DOUBT, _FORESIGHT * self.horizon))
-        room = room_after(current.start, run)
+        is_last = not run.has_room_for(self.least_effort(min(needed, self.forecast(target))))
+        room = room_after(current.start, run) if isinstance(current, Pass) else current.room()
         effort = min(needed, room * (1 if planting.size else CROWN_GAIN))
         crown = planting.wanted(current, effort, target) if needed > NEAR * current.start.effort else 0
         may_have_stairs, self._may_have_stairs = self._may_have_stairs, False

@@ -8,6 +8,7 @@ from mcnf.stands import Trees
 _LIGHT_PROBE = 1 / 64  # of the trees, since they are alike
 _FEWEST_PROBED = 8
 _ROOM = 0.42  # of the budget for crowns, since that is shared out by guesswork
+_LEAST_USE = 3  # times the effort of a landing, for crowns on it and their first wave
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
 _BEYOND_FIRST = 1.5  # the same, where the choice is between that crown and none
 BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
@@ -32,6 +33,8 @@ def landings_for(
         effort = landings[-1].effort
         is_large = below.effort * effort > 1.5 * size**2 or effort > full
         if is_large and _float_floor(trees, landings) < max(target, width_at(landings, trees, MOST_A_CROWN * size)):
+            break
+        if not trees.run.has_room_for(_LEAST_USE * below.effort):
             break
         found = trees.probe(below, share)
         if not 2 * effort < found.effort < most or not found.width:

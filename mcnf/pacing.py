@@ -2,12 +2,11 @@
 
 from mcnf._core.meter import Stopped
 from mcnf.curve import Sample, Slopes
-from mcnf.passes import LEAP, LONG_PASS, STEP, WORTH_REGROWING, Pass
+from mcnf.passes import FORETOLD, LEAP, LONG_PASS, STEP, WORTH_REGROWING, Pass
 from mcnf.run import Run
 
 NEAR = 2.0  # growth that the waves can make up without the scout
 _NEAR_WIDTH = 4  # times the target; where decay is fast, that growth spans many times more
-_FORETOLD = 1.4  # times the effort of the scout
 _ROOM = 0.7  # of the work that is left
 _IDLE_THRESHOLD = 1e-22  # of the width
 _SOUNDING = 2  # times the size of the crowns
@@ -46,9 +45,9 @@ def hurry(current: Pass, crown: float) -> Pass:
     scouted, reach = current.scouted, current.stand.run.reach
     if insured := _insure(current, reach, crown, _QUICK_PASS):
         return insured
-    if current.is_scouted and (reach < _FORETOLD * scouted.effort or is_idle(scouted)):
+    if current.is_scouted and (reach < FORETOLD * scouted.effort or is_idle(scouted)):
         return current.dash()
-    return _go_ahead(current, current.curve.at_effort(1.2 * reach).width, max(reach, _FORETOLD * scouted.effort))
+    return _go_ahead(current, current.curve.at_effort(1.2 * reach).width, max(reach, FORETOLD * scouted.effort))
 
 
 def sound(current: Pass, target: float, room: float, crown: float) -> Pass:

@@ -12,6 +12,7 @@ from mcnf.stands import Stand, alike
 STEP = 4.0  # growth of the effort from one step to the next, while the target is far
 LEAP = 12.0  # the growth that is allowed if it reaches the target
 _STRIDE = 6.0  # the least lowering of the threshold after a step that changed nothing
+_SHORT_STRIDE = 2.5  # a lowering that is always allowed, since a skewed stand overstates its width
 WORTH_REGROWING = 2.5  # growth; for less, it is cheaper to take fewer rows further
 _ENOUGH_ALIKE = 48  # rows, for a sixteenth to speak for the rest
 _STEP_COST = 5e4  # ticks; planning a step takes about as long
@@ -21,6 +22,7 @@ _SHORTFALL = 3 * _STEP_COST  # what one more pass costs, however little it has t
 _MARGIN = 0.025  # of the effort; to fall short costs much more
 _RESERVE = 0.08  # of what the limits leave; a row that they cut short stays as wide as it was
 _SURE = 1.15  # times the effort of the scout; beyond it, effort may leap
+FORETOLD = 1.4  # times the effort of the scout
 _FAR = 2.0  # a lowering of the threshold that is first tried on a sixteenth
 _TRIED = 1.3  # a ratio of thresholds that give about the same
 _ENOUGH_MEASURED = 0.3  # of the rows; their estimated widths then have a known bias
@@ -44,6 +46,7 @@ class Pass:
         self._stratum = math.ceil(len(stand.all) / 16)  # rows
         self.scouted = self._latest = start  # the latest is that of lowest threshold
         self.insured = start.effort  # what all rows have had
+        self._is_guided = False  # the scout's trees kept within their budgets, and so have all since
         self.stalled = False  # a much lower threshold changed little, so a steep step may follow
 
     @property
@@ -65,7 +68,10 @@ class Pass:
         """What some rows at an aim's threshold say of the whole."""
         stand, threshold, before = self.stand, aim.threshold, self._effort_share(rows)
         growth = aim.effort * before / max(float(stand.efforts[rows].sum()), 1)
-        if not stand.regrow(rows, threshold, growth * (STEP if self.stalled else 1)):
+        is_foretold = self._is_guided and aim.effort < FORETOLD * self.scouted.effort
+        fits = stand.regrow(rows, threshold, growth * (STEP if self.stalled else 1), is_foretold)
+        self._is_guided = fits and self.is_scouted and (self._is_guided or rows is self._scout)
+        if not fits:
             threshold *= max(growth, 1) ** (0.6 / self.curve.slopes.swelling)  # the step was too long
         width = self._scale * float(stand.widths[rows].sum()) / self._share(rows)
         found = Sample(threshold, width, max(float(stand.efforts[rows].sum()), 1) / before)
@@ -84,7 +90,7 @@ class Pass:
         # No tree can gain more than its width, so a threshold above the mean gain so far is idle.
         highest = min(last.threshold / (_STRIDE if self.stalled else 1.2), last.width / last.effort)
         level = max(5 * self.stand.fanout, 80, min(growth, STEP) ** (1 / self.curve.slopes.swelling))
-        lowest = last.width / last.effort / level  # about one level further
+        lowest = min(last.width / last.effort / level, last.threshold / _SHORT_STRIDE)  # about one level further
         threshold = highest if self.stalled else min(max(aim.threshold, lowest), highest)
         self.scout_at(aim._replace(threshold=max(threshold, LEAST_THRESHOLD)))
 

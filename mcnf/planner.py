@@ -80,8 +80,10 @@ class Planner:
             if bethe.advance(factors, target):
                 continue
             if not factors.is_exhausted:
+                forecast = factors.forecast(target)
+                self._run.expect(factors.least_effort(forecast))  # before exact work takes the time that is left
                 most = math.inf if self._run.is_paced else max(_MOMENT, 6 * self._run.work)
-                foreseen = min(factors.forecast(target), _HORIZON * factors.horizon, most)
+                foreseen = min(forecast, _HORIZON * factors.horizon, most)
             elif hybrid and target and foreseen < _LAST_RESORT:
                 foreseen = 4 * (foreseen + self._run.work)
             else:

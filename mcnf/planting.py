@@ -77,14 +77,14 @@ class Planting:
     def design(self, current: Pass | Descent, size: float, needed: float, target: float) -> Design | None:
         """None if the nearest shape to a size is no use, as happens where effort leaps."""
         plain, old = self._plain, self._design
-        self._run.expect(size * (_LEAST_USE if isinstance(current, Pass) else 1))
         size = min(size, self._largest)
         least = (_LEAST_EFFORT + 3 * self._forest.fanout) * self.stems(current)
         known = (old or current).landings if isinstance(current, Descent) else []
         if landings := known and landings_for(self._trees, known, size, _FULL * least, needed, target):
             top, bottom = landings[-1], _EVERY_GATE * landings[-1].threshold
         else:
-            top = self._top_for(size)
+            self._run.expect(_LEAST_USE * size)
+            top = self._top_for(size := min(size, self._largest))
             bottom = plain.at_effort(min(16 * needed, 2000 * size)).threshold
         if isinstance(current.stand, Undergrowth) and old:
             if top.effort < 1.5 * old.top.effort and not _is_outgrown(current, target):

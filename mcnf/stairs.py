@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcnf._core.meter import Stopped
 from mcnf.arrays import AnyArray
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
@@ -21,6 +22,9 @@ _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
 _MOST_STRIDES = 5
 _WAVE = 4  # times the effort so far
 _LEAST_WAVE = 2e6  # ticks
+_WAVE_OF_WORK = 0.25  # of what is left; its rows need slack in their budgets
+_WAVE_OF_TIME = 0.7
+_LEAST_LEFT = 0.03  # of the work so far
 _FEWEST_ROWS = 4  # of a wave; fewer would overshoot, and leave threads idle
 _MOST_KEPT = 0.9  # of the width, by a step
 _MOST_STEEP = 0.8  # the same, by one that counts as tall where steps are expected
@@ -125,6 +129,13 @@ class Descent:
         # The slower decay is, the more the best rows are ahead of the others.
         last_step = 1 + (height - 1) * math.pow((1 - kept**part) / (1 - kept), 1 + 2 * kept**2)
         return this_step * math.pow(height, steps) * last_step
+
+    def room(self) -> float:
+        """The most effort for the next wave. Raises `Stopped` once too little work is left to matter."""
+        run = self.stand.run
+        if run.work_left < max(2 * self._costs[:1].sum(), _LEAST_LEFT * run.work):
+            raise Stopped("work_limit")
+        return min(_WAVE_OF_WORK * run.work_left, _WAVE_OF_TIME * run.reach)
 
     def _wave(self, wanted: float, allowed: float) -> AnyArray:
         """The best rows for a gain, within an effort. If small ones can give it, none that gives a large part."""

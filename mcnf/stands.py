@@ -17,6 +17,7 @@ from mcnf.workshop import RETRACING, Grower
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
 _RETRIES = 4
+_OVERDRAFT = 8  # times the work that is left
 _OVERSTATED = 2  # times the width, for the sum of the bundles' own
 _VAGUE = 16  # a ratio of the bounds on a root's chance of 0
 
@@ -86,24 +87,26 @@ class Stand(ABC):
         self.efforts[rows] = np.maximum(self._grow(rows, threshold, budgets, self.efforts[rows] * growth), 1)
         self._thresholds[rows] = np.where(self.efforts[rows] > budgets, math.inf, threshold)
 
-    def regrow(self, rows: AnyArray, threshold: float, growth: float) -> bool:
+    def regrow(self, rows: AnyArray, threshold: float, growth: float, is_foretold: bool = False) -> bool:
         """Grow again those rows that could repay their effort.
 
         Budgets guard against a step that is much too long, and then the result is False. A few rows that
-        merely outgrow theirs get more.
+        merely outgrow theirs get more. If their total effort `is_foretold`, the budgets may add up to more than
+        the work that is left: few rows use theirs up, and one that is cut short stays as wide as it was.
         """
         wide = rows[self._is_above(rows, threshold)]
         mean = self.efforts.sum() / max(len(self.all), 1)
+        overdraft = _OVERDRAFT if is_foretold else 1
         for _ in range(_RETRIES):
-            efforts = self.efforts[wide]
-            generous = 8 * max(growth, 1) * (efforts + mean) + 4096
-            budgets = np.minimum(generous, self.run.work_left * efforts / max(efforts.sum(), 1))
+            shares = self.efforts[wide] + mean
+            generous = 8 * max(growth, 1) * shares + 4096
+            budgets = np.minimum(generous, overdraft * self.run.work_left * shares / max(shares.sum(), 1))
             self.grow(wide, threshold, growth, budgets)
             wide, growth = wide[self.efforts[wide] > budgets], 1
-            if not len(wide) or self.run.work_left < 16 * self.efforts[wide].sum():
-                break
             if self.efforts[wide].sum() > self.efforts[rows].sum() / 3:
                 return False
+            if not len(wide) or self.run.work_left < 4 * self.efforts[wide].sum():
+                break
         return True
 
 
@@ -151,9 +154,9 @@ class Trees(Losses):
         self.apportion(self.all, self.efforts)
         return first
 
-    def regrow(self, rows: AnyArray, threshold: float, growth: float) -> bool:
+    def regrow(self, rows: AnyArray, threshold: float, growth: float, is_foretold: bool = False) -> bool:
         level = rows[self._thresholds[rows] > threshold / 1.5]
-        is_within_budget = super().regrow(rows, threshold, growth)
+        is_within_budget = super().regrow(rows, threshold, growth, is_foretold)
         self.apportion(level, self.efforts[level])
         return is_within_budget
 

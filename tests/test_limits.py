@@ -47,6 +47,29 @@ def test_a_limit_gives_what_a_target_gives_with_somewhat_less_work(name, ample, 
     assert width(stopped) < width(aimed)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_work_limit_cuts_no_tree_short_where_decay_is_fast(seed):
+    """A few trees that stayed as they were would leave the bounds thousands of times wider."""
+    formula = mcnf.edge_covers(nx.barabasi_albert_graph(2000, 2, seed=seed))
+    aimed = mcnf.count(formula, epsilon=1e-8, method="decay")
+    stopped = mcnf.count(formula, epsilon=1e-13, method="decay", work_limit=1.3 * aimed.work)
+    assert stopped.work < 1.4 * aimed.work
+    assert width(stopped) < 10 * width(aimed)
+
+
+def test_stairs_use_nearly_all_of_a_work_limit():
+    assert 0.9 * 4e7 < mcnf.count(regular(1200, 12, 5), epsilon=1e-13, work_limit=4e7).work < 1.05 * 4e7
+
+
+def test_crowns_on_stairs_fit_the_time_that_is_left(time_limit_of):
+    formula, ticks = mcnf.Formula(regular(2000, 13, 5)), 1e8
+    aimed = mcnf.count(formula, epsilon=1e-7)
+    items = mcnf.refine(formula, epsilon=1e-13, **time_limit_of(ticks))
+    *_, stopped = itertools.takewhile(lambda each: each.work < ticks, items)
+    assert aimed.work < ticks / 2
+    assert width(stopped) <= width(aimed)
+
+
 @pytest.mark.parametrize("name", FORMULAS)
 def test_a_time_limit_with_room_to_spare_changes_nothing(name, time_limit_of):
     formula, epsilon = FORMULAS[name]
