@@ -57,7 +57,7 @@ class Core:
 
     def __init__(self, clauses: Clauses, priors: Priors, run: Run) -> None:
         self._run, self._outer = run, None
-        self.clauses, self.chances, folded, steps = run.call(fold, clauses, priors.chances)
+        self.clauses, self.chances, folded, steps = run.call(fold, clauses, priors.chances, None)
         self._steps, self._folded = steps + clauses.num_vars, [priors.fixed, folded]
         degrees = self.clauses.degrees()
         if 0 < degrees.max(initial=0) == self.clauses.num_clauses:
@@ -65,7 +65,7 @@ class Core:
             if np.diff(start).min() > 2:
                 self._outer = self.settled()._replace(guard=Settled.of(self.chances[[guard]], steps=1))
                 rest = from_csr(ints(start - np.arange(len(start))), members[members != guard], len(degrees))
-                self.clauses, self.chances, folded, steps = run.call(fold, rest, self.chances)
+                self.clauses, self.chances, folded, steps = run.call(fold, rest, self.chances, None)
                 self._steps, self._folded = steps + len(degrees), [folded]
         self.whole = Peeling(self.clauses, self.chances)
 

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from mcnf._core.clauses import Clauses
 from mcnf._core.cliques import gather_cliques
 from mcnf._core.connectivity import components
 from mcnf._core.crown import Column
@@ -19,10 +18,12 @@ from mcnf.enclosure import STEP_ERROR, Span
 from mcnf.exact import CHEAP, gamble_on_posteriors
 from mcnf.monotone import Monotone
 from mcnf.progress import reporter
+from mcnf.reduction import Reduction
 from mcnf.run import JUST_SHORT, Run
 from mcnf.workshop import Grower
 
 _TINY = 2.0**-960
+_Q = [Column.Q_LO, Column.Q_HI]
 _SMALL_FORMULA = 4000  # literals
 _ORDERING = 100  # ticks a literal
 _CIRCUIT_SHARE = 0.5  # of the effort of the next round
@@ -56,40 +57,40 @@ class Rounds:
         self._chances, self._flipped = monotone.priors().chances, monotone.flipped[positions]
         self.lower, self.upper = np.zeros(len(positions)), np.ones(len(positions))
         self._opening = _OPENING
-        self._doubt = 0.0  # the chance that a hub is 0, of those that were set to 1
         self._settle(np.flatnonzero(monotone.clauses.degrees()[positions] == 0), self._chances, STEP_ERROR)
         fixed = monotone.is_fixed[positions]
         self.lower[fixed] = self.upper[fixed] = ~self._flipped[fixed]
 
     @property
-    def _is_wide(self) -> AnyArray:
-        return self.upper - self.lower > self._tolerance
-
-    @property
     def wide(self) -> AnyArray:
-        return np.flatnonzero(self._is_wide)
+        return np.flatnonzero(self.upper - self.lower > self._tolerance)
 
-    def _meet(self, rows: AnyArray, lower: Floats, upper: Floats) -> None:
-        self.lower[rows] = np.maximum(self.lower[rows], lower * (1 - self._doubt))
-        self.upper[rows] = np.minimum(self.upper[rows], upper + self._doubt)
+    def _meet(self, rows: AnyArray | slice, lower: Floats, upper: Floats) -> None:
+        self.lower[rows] = np.maximum(self.lower[rows], lower)
+        self.upper[rows] = np.minimum(self.upper[rows], upper)
 
     def _settle(self, rows: AnyArray, chances: Chances, error: float) -> None:
         yes, no = as_floats(chances[self._positions[rows]]).T
-        value = np.where(self._flipped[rows], no, yes)
-        self._meet(rows, value * (1 - error) - _TINY, value * (1 + error) + _TINY)
+        self._meet(rows, *_widened(np.where(self._flipped[rows], no, yes), error))
 
-    def _absorb(self, rows: AnyArray, results: Floats) -> None:
-        flipped, q_lo, q_hi = self._flipped[rows], results[:, Column.Q_LO], results[:, Column.Q_HI]
+    def _absorb(self, formula: Reduction, variables: Ints, least: Floats, most: Floats) -> None:
+        """Take in bounds on the chance that some of its variables are 0."""
+        formula.meet(variables, least, most)
+        flipped, (q_lo, q_hi) = self._flipped, formula.original_bounds(self._positions)
         lower = np.where(flipped, q_lo, np.nextafter(1 - q_hi, -math.inf))
-        self._meet(rows, lower, np.where(flipped, q_hi, np.nextafter(1 - q_lo, math.inf)))
+        self._meet(slice(None), lower, np.where(flipped, q_hi, np.nextafter(1 - q_lo, math.inf)))
+
+    def _blame(self, formula: Reduction) -> Floats:
+        return formula.blame(self._positions, self.upper - self.lower)
 
     def narrow(self, may_compile: bool) -> None:
         """Raises `Stopped` unless it meets the tolerance."""
-        clauses = self._run.call(simplify, self._monotone.clauses)
-        if may_compile and clauses.num_literals < _SMALL_FORMULA:
-            self._try_circuit(clauses, CHEAP)
+        formula = Reduction(self._run.call(simplify, self._monotone.clauses), self._chances)
+        if may_compile and formula.clauses.num_literals < _SMALL_FORMULA:
+            self._try_circuit(formula, CHEAP)
         if len(self.wide):
-            self._take_rounds(*self._without_sure_hubs(clauses), may_compile)
+            formula.fold(self._tolerance, self._run)
+            self._take_rounds(formula, self._without_sure_hubs(formula), may_compile)
         if len(self.wide):
             raise Stopped("precision")
         if self._run.is_paced:
@@ -102,58 +103,60 @@ class Rounds:
         self.lower[row], self.upper[row] = proved.stretched(JUST_SHORT * self._tolerance, Span(0, 1))
         self._run.stop_short()
 
-    def _grower(self, clauses: Clauses) -> Grower:
+    def _grower(self, formula: Reduction) -> Grower:
         run = self._run
-        return Grower(run.call(Forest, *run.call(gather_cliques, clauses), self._chances, ints([])), run)
+        return Grower(run.call(Forest, *run.call(gather_cliques, formula.clauses), formula.chances, ints([])), run)
 
-    def _without_sure_hubs(self, clauses: Clauses) -> tuple[Clauses, Grower]:
+    def _without_sure_hubs(self, formula: Reduction) -> Grower:
         """A hub that is all but sure to be 1 is set so, or every tree near it would have to prove that again."""
-        grower, degrees = self._grower(clauses), clauses.degrees()
+        grower, clauses, degrees = self._grower(formula), formula.clauses, formula.clauses.degrees()
         mean, allowed = clauses.num_literals / max(len(clauses.used()), 1), _HUB_SHARE * self._tolerance
         hubs = ints(np.flatnonzero(degrees > _HUB_DEGREE * (1 + mean)))
-        least, most = self._bound_hubs(grower, hubs, _FIRST_THRESHOLD)
+        least, most = self._bound_hubs(formula, grower, hubs, _FIRST_THRESHOLD)
         nearly = (least < allowed / 8) & (allowed < most) & (most < _NEARLY_SURE)
-        most[nearly] = np.minimum(most[nearly], self._bound_hubs(grower, hubs[nearly], allowed / 100)[1])
+        most[nearly] = np.minimum(most[nearly], self._bound_hubs(formula, grower, hubs[nearly], allowed / 100)[1])
         surest = np.argsort(most, kind="stable")
         doubts = 1.001 * np.cumsum(most[surest]) + STEP_ERROR
         count = int(np.searchsorted(doubts, allowed))
-        rest = clauses.without(hubs[surest[:count]])
-        if rest.num_literals >= _WORTH_A_FOREST * clauses.num_literals:
-            return clauses, grower
+        sure = hubs[surest[:count]]
+        if clauses.without(sure).num_literals >= _WORTH_A_FOREST * clauses.num_literals:
+            return grower
         del grower  # first, so that its memory is free
-        self._doubt = float(doubts[count - 1])
-        return rest, self._grower(rest)
+        formula.set_true(sure, float(doubts[count - 1]))
+        return self._grower(formula)
 
-    def _bound_hubs(self, grower: Grower, hubs: Ints, threshold: float) -> tuple[Floats, Floats]:
+    def _bound_hubs(
+        self, formula: Reduction, grower: Grower, hubs: Ints, threshold: float
+    ) -> tuple[Floats, Floats]:
         """Bounds on the chance that each is 0."""
         if not len(hubs):
             return np.zeros(0), np.zeros(0)
         links = grower.forest.clauses.degrees()[hubs]
         budgets = links * min(_HUB_EFFORT, self._run.work_left / 8 / max(float(links.sum()), 1))
         thresholds = np.full(len(hubs), max(threshold, _LEAST_THRESHOLD))
-        results = grower.grow(hubs, thresholds, budgets, budgets / 16).results
-        rows = np.flatnonzero(np.isin(self._positions, hubs))
-        self._absorb(rows, results[np.searchsorted(hubs, self._positions[rows])])
-        return results[:, Column.Q_LO], results[:, Column.Q_HI]
+        least, most = grower.grow(hubs, thresholds, budgets, budgets / 16).results.T[_Q]
+        self._absorb(formula, hubs, least, most)
+        return least, most
 
-    def _take_rounds(self, clauses: Clauses, grower: Grower, may_compile: bool) -> None:
-        run, count = self._run, len(self._positions)
+    def _take_rounds(self, formula: Reduction, grower: Grower, may_compile: bool) -> None:
+        run, count, widths = self._run, formula.clauses.num_vars, self._blame(formula)
         thresholds, efforts = np.full(count, _FIRST_THRESHOLD), np.full(count, _FIRST_EFFORT)
-        price = _ORDERING * clauses.num_literals if may_compile else math.inf
+        price = _ORDERING * formula.clauses.num_literals if may_compile else math.inf
         with reporter(run) as show:
-            while len(rows := np.flatnonzero(self._is_wide & (thresholds > _LEAST_THRESHOLD))):
+            while len(roots := ints(np.flatnonzero((widths > self._tolerance) & (thresholds > _LEAST_THRESHOLD)))):
                 run.check()
-                expected = _GROWTH * efforts[rows]
+                expected = _GROWTH * efforts[roots]
                 if (budget := _CIRCUIT_SHARE * expected.sum()) > price:
                     price = _GROWTH * budget
-                    self._try_circuit(clauses, budget)
+                    self._try_circuit(formula, budget)
+                    widths = self._blame(formula)
                     continue
                 budgets = 8 * np.maximum(expected, _LEAST_EFFORT)
-                roots = self._positions[rows]
-                results, efforts[rows] = self._grow(grower, roots, thresholds[rows], budgets, expected)
-                self._absorb(rows, results)
-                widths = (self.upper - self.lower)[rows]
-                thresholds[rows] /= np.where(efforts[rows] > budgets, 1, _lowerings(widths, self._tolerance))
+                results, efforts[roots] = self._grow(grower, roots, thresholds[roots], budgets, expected)
+                self._absorb(formula, roots, *results.T[_Q])
+                widths = self._blame(formula)
+                lowerings = _lowerings(widths[roots], self._tolerance)
+                thresholds[roots] /= np.where(efforts[roots] > budgets, 1, lowerings)
                 show(f"{len(self.wide)} left, widest {widths.max():.3g}")
 
     def _grow(
@@ -172,14 +175,22 @@ class Rounds:
             self._opening *= _STEP
         return canopy.results(), canopy.efforts * (1 + opened / planted)
 
-    def _try_circuit(self, clauses: Clauses, budget: float) -> None:
-        run, rows, component = self._run, self.wide, components(clauses)
-        needed = np.isin(component, component[self._positions[rows]])
-        clauses, budget = clauses.without(ints(np.flatnonzero(~needed))), min(budget, run.work_left / 4)
+    def _try_circuit(self, formula: Reduction, budget: float) -> None:
+        run, component = self._run, components(formula.clauses)
+        variables = ints(np.flatnonzero(self._blame(formula) > self._tolerance))
+        clauses = formula.clauses.without(ints(np.flatnonzero(~np.isin(component, component[variables]))))
         with run.attempt():
-            chances, terms = gamble_on_posteriors(clauses, self._chances, run, budget)
+            chances, terms = gamble_on_posteriors(clauses, formula.chances, run, min(budget, run.work_left / 4))
             # Each level of the circuit divides by a value that has the error of all the levels below it.
-            self._settle(rows, chances, (1 + terms + float(len(clauses.used())) ** 2) * STEP_ERROR)
+            error = (1 + terms + float(len(clauses.used())) ** 2) * STEP_ERROR
+            if formula.is_original:  # then a tiny chance of 1 keeps its digits too
+                self._settle(self.wide, chances, error)
+            else:
+                self._absorb(formula, variables, *_widened(as_floats(chances[variables])[:, 1], error))
+
+
+def _widened(values: Floats, error: float) -> tuple[Floats, Floats]:
+    return values * (1 - error) - _TINY, values * (1 + error) + _TINY
 
 
 def _open_within_limits(canopy: Canopy, budget: float, expected: float, run: Run) -> float:

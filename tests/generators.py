@@ -54,6 +54,27 @@ def mixed(seed, num_vars=40):
     return clauses, {sign * x: 2.0 ** rng.randint(-scale, scale) for x in variables for sign in (1, -1)}
 
 
+def fringed(seed):
+    """A small core, and around it what each rule of folding takes away. Half have weights."""
+    rng, fresh = random.Random(seed), itertools.count(11)
+    clauses = [rng.sample(range(1, 11), rng.choice([2, 2, 3])) for _ in range(14)]
+    for _ in range(rng.randint(4, 16)):
+        clause, new = rng.choice(clauses), next(fresh)
+        match rng.randrange(5):
+            case 0:
+                clauses += [[clause[0], x] for x in [new, *itertools.islice(fresh, rng.choice([0, 0, 12]))]]
+            case 1:
+                clauses = [[*each, new] if clause[0] in each else each for each in clauses]
+            case 2:
+                clauses += [[*clause[1:], rng.randint(1, 10), x] for x in (new, next(fresh))]
+            case 3:
+                clauses += map(list, itertools.combinations([*clause[:3], new], 2))
+            case 4:
+                clause.append(new)
+    weights = {sign * x: rng.choice([1, 2, 7]) for x in range(1, next(fresh)) for sign in (1, -1)}
+    return clauses, weights if seed % 2 else None
+
+
 ordinary_weights = st.fractions(Fraction(1, 20), 20, max_denominator=20)
 any_weights = st.one_of(
     ordinary_weights,

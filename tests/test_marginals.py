@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from generators import grid, lineage, regular, unate_formulas
+from generators import fringed, grid, lineage, regular, unate_formulas
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracles import weighted_models
@@ -23,6 +23,31 @@ def test_intervals_hold_the_brute_force_values(arguments, method, work_limit):
         assert Fraction(lower) <= sum(w for model, w in models.items() if model[i]) / total <= Fraction(upper)
     assert found.converged == bool(np.all(found.upper - found.lower <= 1e-9))
     assert found.converged or method == "decay" or work_limit is not None
+
+
+@pytest.mark.parametrize("method", ["auto", "decay"])
+@pytest.mark.parametrize("seed", range(40))
+def test_folded_variables_get_their_marginals_back(seed, method, monkeypatch):
+    monkeypatch.setattr("mcnf.rounds._SMALL_FORMULA", 0)
+    clauses, weights = fringed(seed)
+    formula = mcnf.Formula(clauses, weights=weights)
+    total = mcnf.count(formula, epsilon=0).exact
+    chances = {
+        x: Fraction(mcnf.count(formula.condition({x: True}), epsilon=0).exact, total) for x in formula.labels
+    }
+    for variables, tolerance in (None, 1e-8), (None, 0.05), (formula.labels[seed % 7 :: 7], 1e-5):
+        found = mcnf.marginals(formula, variables, tolerance=tolerance, method=method)
+        assert found.converged
+        assert all(lo <= chances[x] <= hi for x, lo, hi in zip(found.labels, found.lower, found.upper, strict=True))
+
+
+def test_a_graph_that_folds_away_needs_no_trees():
+    """Each vertex joins a clique of the earlier ones."""
+    edges = [(x, y) for y in range(3000) for x in range(max(y - 4, 0), y)]
+    found = mcnf.marginals(mcnf.independent_sets(edges), tolerance=1e-6, method="decay")
+    assert found.converged
+    assert found.work < 2e6
+    assert found.lower == pytest.approx(found.upper[::-1], abs=1e-6)
 
 
 def test_one_large_tree_is_shared_among_threads_without_changing_a_bit():

@@ -10,6 +10,7 @@ from libcpp.vector cimport vector
 from mcnf._core.clauses cimport Clauses, arity, degree, is_large
 from mcnf._core.digests cimport entry_of, item_of, replace
 from mcnf._core.meter cimport Meter, charge
+from mcnf._core.tape cimport Tape
 from mcnf._core.types cimport byte, prefetch, scramble, ticks, word
 from mcnf._core.wide cimport Chance, Wide, both, certain, either, from_odds, plus, times
 
@@ -35,6 +36,7 @@ ctypedef struct Clause:
 cdef class Folder:
     cdef Clauses clauses
     cdef Meter meter
+    cdef Tape tape                      # or None
     cdef Chance* prior
     cdef Chance folded                  # the chance that everything folded away holds
     cdef ticks steps                    # rules applied: each rounds a few times
@@ -103,13 +105,30 @@ cdef class Folder:
         self.clause[c].xor ^= x
         self.clause[c].digest -= scramble(x)
 
-    cdef void require_either(self, int x, Chance excuse) noexcept nogil:
-        """Fold the clause "x or an independent event" into the prior of x."""
-        cdef Chance prior = self.prior[x]
-        cdef Wide excused = times(prior.no, excuse.yes)
-        self.folded = both(self.folded, Chance(plus(prior.yes, excused), times(prior.no, excuse.no)))
+    cdef int require_either(self, int x, int excuse, bint is_last) except -1 nogil:
+        """Fold the clause "x or excuse" into the prior of x, as if the excuse were in no other."""
+        cdef Chance prior = self.prior[x], other = self.prior[excuse]
+        cdef Wide excused = times(prior.no, other.yes)
+        if self.tape is not None:
+            self.tape.excuse(excuse, x, is_last, self.prior)
+        self.folded = both(self.folded, Chance(plus(prior.yes, excused), times(prior.no, other.no)))
         self.prior[x] = from_odds(prior.yes, excused)
         self.steps += 1
+        return 0
+
+    cdef int disjoin(self, int kept, int gone) except -1 nogil:
+        if self.tape is not None:
+            self.tape.disjoin(kept, gone, self.prior)
+        self.prior[kept] = either(self.prior[kept], self.prior[gone])
+        self.steps += 1
+        return 0
+
+    cdef int conjoin(self, int kept, int gone) except -1 nogil:
+        if self.tape is not None:
+            self.tape.conjoin(kept, gone, self.prior)
+        self.prior[kept] = both(self.prior[kept], self.prior[gone])
+        self.steps += 1
+        return 0
 
     cdef int make_private(self, int x) except -1 nogil:
         cdef int c = self.live_clauses(x)[0]
@@ -117,11 +136,10 @@ cdef class Folder:
         self.variable[x].degree = 0
         self.leave(c, x)
         if clause.private >= 0:
-            self.prior[x] = either(self.prior[x], self.prior[clause.private])
-            self.steps += 1
+            self.disjoin(x, clause.private)
         clause.private = x
         if clause.size == 1:
-            self.require_either(clause.xor, self.prior[x])
+            self.require_either(clause.xor, x, True)
             self.remove(c)
         elif not clause.queued:
             clause.queued = True
@@ -136,8 +154,7 @@ cdef class Folder:
         cdef int other = replace(self.soft, entry_of(clause.digest, c)) if clause.size else -1
         if other < 0 or other == c or self.clause[other].digest != clause.digest or not self.same(c, other):
             return 0
-        self.prior[clause.private] = both(self.prior[clause.private], self.prior[self.clause[other].private])
-        self.steps += 1
+        self.conjoin(clause.private, self.clause[other].private)
         return self.remove(other)
 
     cdef int same(self, int c, int other) except -1 nogil:
@@ -183,7 +200,7 @@ cdef class Folder:
         cdef int* edges = self.live_clauses(x)
         cdef int i
         for i in range(self.variable[x].listed):
-            self.require_either(self.clause[edges[i]].xor ^ x, self.prior[x])
+            self.require_either(self.clause[edges[i]].xor ^ x, x, i + 1 == self.variable[x].listed)
             self.remove(edges[i])
         return 0
 
@@ -239,9 +256,8 @@ cdef class Folder:
                 return False
         for i in range(size):
             self.leave(listed[i], x)
-        self.prior[twin] = either(self.prior[twin], self.prior[x])
+        self.disjoin(twin, x)
         self.variable[x].degree = 0
-        self.steps += 1
         self.enqueue(twin)
         return True
 
@@ -249,7 +265,7 @@ cdef class Folder:
         """Write out what is left, renumbered, and move its priors to the front."""
         cdef vector[int] name
         cdef int c, e, x
-        name.resize(self.clauses.num_vars)
+        name.resize(self.clauses.num_vars, self.tape is not None)
         for c in range(self.clauses.num_clauses):
             if self.clause[c].size and self.clause[c].private >= 0:
                 name[self.clause[c].private] = 1
@@ -269,13 +285,16 @@ cdef class Folder:
         return core.seal()
 
 
-def fold(Clauses clauses, priors, Meter meter):
-    """Returns the core that is left, its priors, the chance of the rest, and the number of steps taken."""
+def fold(Clauses clauses, priors, Tape tape, Meter meter):
+    """Returns the core that is left, its priors, the chance of the rest, and the number of steps taken.
+
+    If a tape is given, it records them, and every variable keeps its number.
+    """
     cdef Folder folder = Folder()
     cdef Clauses core = Clauses(0)
     updated = np.concatenate([priors, np.empty((1, 4))])
     cdef double[:, ::1] rows = updated
-    folder.clauses, folder.meter, folder.prior = clauses, meter, <Chance*>&rows[0, 0]
+    folder.clauses, folder.meter, folder.tape, folder.prior = clauses, meter, tape, <Chance*>&rows[0, 0]
     with nogil:
         folder.load()
         folder.drain()

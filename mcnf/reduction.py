@@ -1,0 +1,52 @@
+"""A smaller formula whose marginals lead back to those of the original."""
+
+import numpy as np
+
+from mcnf._core.clauses import Clauses
+from mcnf._core.fold import fold
+from mcnf._core.tape import Tape
+from mcnf.arrays import Chances, Floats, Ints
+from mcnf.enclosure import STEP_ERROR
+from mcnf.run import Run
+
+_ERROR_SHARE = 1 / 16  # of the tolerance; a formula is left as it is if folding would round by more
+
+
+class Reduction:
+    """Keeps bounds on q, the chance of 0, for each variable of the smaller formula. All keep their numbers."""
+
+    def __init__(self, clauses: Clauses, chances: Chances) -> None:
+        self.clauses, self.chances, self._tape = clauses, chances, Tape()
+        self._bounds = np.tile([0.0, 1.0], (clauses.num_vars, 1))
+        self._error = 0.0  # relative, from folding
+        self._doubt = 0.0  # the chance that a variable is 0, of those that were set to 1
+
+    @property
+    def is_original(self) -> bool:
+        return not (self._error or self._doubt)
+
+    def fold(self, tolerance: float, run: Run) -> None:
+        clauses, chances, _, steps = run.call(fold, self.clauses, self.chances, tape := Tape())
+        error = 2 * (steps + clauses.num_vars) * STEP_ERROR
+        if steps and error < _ERROR_SHARE * tolerance:
+            self.clauses, self.chances, self._tape, self._error = clauses, chances, tape, error
+
+    def set_true(self, variables: Ints, doubt: float) -> None:
+        """What was known of the others no longer holds."""
+        self.clauses, self._doubt = self.clauses.without(variables), doubt
+        self._bounds[:], self._bounds[variables] = (0, 1), 0
+
+    def meet(self, variables: Ints, least: Floats, most: Floats) -> None:
+        self._bounds[variables, 0] = np.maximum(self._bounds[variables, 0], least)
+        self._bounds[variables, 1] = np.minimum(self._bounds[variables, 1], most)
+
+    def original_bounds(self, variables: Ints) -> tuple[Floats, Floats]:
+        least, most = self._tape.unwind(self._bounds)[variables].T
+        return least * (1 - self._doubt) * (1 - self._error), (most + self._doubt) * (1 + self._error)
+
+    def blame(self, variables: Ints, widths: Floats) -> Floats:
+        """For each variable, the greatest of some widths in the original that it could narrow."""
+        blamed = np.zeros(len(self._bounds))
+        np.maximum.at(blamed, variables, widths)
+        self._tape.blame(blamed)
+        return np.where(self._bounds[:, 0] < self._bounds[:, 1], blamed, 0)
