@@ -179,8 +179,7 @@ class Descent:
         landed = Pass(stand, self.curve, self.start, is_first=False)
         if not self._is_tall or self.start.width <= target:
             return landed
-        if stand.fanout < STEEP_FANOUT:
-            landed.scout_at(stride_below(self.start))
-            if not landed.stalled:
-                return landed if landed.is_scouted else landed.follow()
-        return Descent(stand, self.curve, [*self.landings, self.start])
+        landed.scout_at(stride_below(self.start))  # a lattice has a large fanout too, but no landings
+        if landed.stalled:
+            return Descent(stand, self.curve, [*self.landings, self.start])
+        return landed if landed.is_scouted else landed.follow()

@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
+import networkx as nx
 import numpy as np
 import pytest
 from generators import FANO, grid, mixed, regular, unate_formulas
@@ -122,6 +123,13 @@ def test_lanes_of_doubles_reach_a_landing_that_floats_would_miss():
     assert fine.converged
     assert fine.work < 15 * coarse.work
     assert coarse.log_lower < fine.log_estimate < coarse.log_upper
+
+
+def test_a_lattice_is_not_taken_for_stairs():
+    formula = mcnf.dominating_sets(nx.grid_graph((15, 8, 5), periodic=True))
+    bounds = mcnf.count(formula, epsilon=0.015)
+    assert bounds.converged
+    assert bounds.work < 7e7
 
 
 def test_bundles_below_hubs_do_not_run_far_past_the_target():

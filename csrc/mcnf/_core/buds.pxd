@@ -32,9 +32,10 @@ ctypedef struct Bud:
     int stem          # the gate, or ~variable
     int variable      # of its node
     Turn peeled
-    int level         # its row in the crown
-    int row
-    int num_steps
+    int row           # in the crown
+    short level
+    short num_steps
+    int price         # of taking them again: the masks that they change
     int bundle
     Steps steps
 

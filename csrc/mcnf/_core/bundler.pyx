@@ -53,6 +53,11 @@ cdef inline void retrace(Pins* pins, const Bud* bud, int lane) noexcept nogil:
             own_cell(pins, gates + e)[lane] *= <Lane>CLIQUE_BOOST if gates[e] < pins.num_cliques else boost
 
 
+cdef inline bint is_worthy(const Bud* bud, double scale) noexcept nogil:
+    """Whether the most that it could gain would pay for retracing it."""
+    return scale * bud.stake * (bud.hi - bud.lo) > bud.price * (1 - bud.lo)
+
+
 cdef inline void fetch_buds(Bundles bundles, int following, int later) noexcept nogil:
     cdef int i
     for i in range(bundles.start[later], bundles.start[later + 1]):
@@ -139,6 +144,21 @@ cdef class Bundler:
         undo(&walk.pins, start)
         return 0
 
+    cdef int open_worthy(self, Bud** buds, int count, double scale, Meter meter, double* bounds) except -1 nogil:
+        """Bound P for the worthy buds of a bundle. The others get 0 and 1."""
+        cdef Bud* worthy[BUNDLE]
+        cdef int[BUNDLE] places
+        cdef double[2 * BUNDLE] found
+        cdef int i, taken = 0
+        for i in range(count):
+            worthy[taken], places[taken], bounds[2 * i], bounds[2 * i + 1] = buds[i], i, 0, 1
+            taken += is_worthy(buds[i], scale)
+        for i in range((taken + LANES - 1) // LANES):
+            self.open(worthy + i * LANES, min(taken - i * LANES, LANES), scale, meter, found + 2 * i * LANES)
+        for i in range(taken):
+            bounds[2 * places[i]], bounds[2 * places[i] + 1] = found[2 * i], found[2 * i + 1]
+        return 0
+
     def bound(
         self, Bundles bundles, const int[::1] chosen, const double[::1] budgets, double scale, Sheet sheet,
         Meter meter,
@@ -147,17 +167,14 @@ cdef class Bundler:
         cdef Shift shift = Shift(0, 0, 0)
         cdef double[2 * BUNDLE] scratch
         cdef double* bounds
-        cdef int first, count, i
+        cdef int first, end
         with nogil:
             while begin_row(sheet, &shift, meter):
                 allow(meter, budgets[shift.row])
                 if shift.row + 1 < shift.end:
                     fetch_buds(bundles, chosen[shift.row + 1], chosen[min(shift.row + 2, shift.end - 1)])
                 bounds = &sheet.cells[shift.row, 0] if sheet.cells.shape[1] else scratch
-                first, i = bundles.start[chosen[shift.row]], 0
-                count = bundles.start[chosen[shift.row] + 1] - first
-                while i < count:
-                    self.open(&bundles.buds[first + i], min(count - i, LANES), scale, meter, bounds + 2 * i)
-                    i += LANES
+                first, end = bundles.start[chosen[shift.row]], bundles.start[chosen[shift.row] + 1]
+                self.open_worthy(&bundles.buds[first], end - first, scale, meter, bounds)
                 bundles.narrow(chosen[shift.row], bounds)
                 end_row(sheet, &shift, meter)

@@ -12,7 +12,7 @@ from mcnf._core.paper cimport depth_charge, follow_paper
 from mcnf._core.pins cimport (
     FIRST_FREE, GONE, UNTOUCHED, Change, Mark, Pins, Step, here, is_absent, leave, pin, presence, undo,
 )
-from mcnf._core.real cimport LANES, Mask, Real, total
+from mcnf._core.real cimport BATCH, LANES, Mask, Real, total
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_present
 from mcnf._core.schedule cimport Option, Outlook, Schedule
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, place_of, site_at, spans_of
@@ -190,7 +190,8 @@ cdef inline int add_bud(Walk* walk, Meter meter, const Frame* frame, int level) 
     store_steps(walk.nursery, walk.path.data(), count)
     walk.nursery.buds.push_back(Bud(
         total(option.p.lo), total(option.p.hi), total(frame.stake), link, stem, x, walk.pins.peeled,
-        level, walk.tile.levels[level].num_rows, count, 0, Steps(offset=walk.nursery.steps.size() - count),
+        walk.tile.levels[level].num_rows, level, count, count + BATCH * (walk.pins.height - FIRST_FREE), 0,
+        Steps(offset=walk.nursery.steps.size() - count),
     ))
     meter.spent += BUD_EFFORT + count
     return add_row(&walk.tile, level, SETTLED, option.p)
