@@ -28,6 +28,7 @@ _TRIED = 1.3  # a ratio of thresholds that give about the same
 _ENOUGH_MEASURED = 0.3  # of the rows; their estimated widths then have a known bias
 LONG_PASS = 5e8  # ticks; it may well be cancelled
 _WORTH_SCOUTING = 10_000  # ticks
+_MENDING = (0.5, 0.75, 0.875)  # parts of the way that the other rows went
 _STRATA = (8, 0, 15, 6, 9, 2, 13, 5, 10, 1, 14, 3, 12, 4, 11, 7)  # every run of these is balanced
 
 
@@ -125,7 +126,15 @@ class Pass:
             if len(self._rest) and aim.effort > LONG_PASS:  # somebody may be waiting for news
                 stand.conclude(aim.threshold)
                 return self
+        self._mend(aim.threshold)
         return self._conclude(aim.threshold)
+
+    def _mend(self, threshold: float) -> None:
+        """Rows that their budgets cut short are as wide as before. They go as far as the reserve takes them."""
+        rows, run = np.flatnonzero(self.stand.is_cut_short), self.stand.run
+        for part in _MENDING:
+            if len(rows) and not run.watch.reason and run.work_left > 0:
+                self.stand.regrow(rows, threshold**part * self.start.threshold ** (1 - part), 1)
 
     def finish(self, target: float) -> Pass:
         """Close in on a target that the scout is near, in waves that each correct the aim of the next."""

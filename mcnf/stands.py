@@ -40,6 +40,7 @@ class Stand(ABC):
     def __init__(self, widths: Floats, efforts: Floats, run: Run, fanout: float) -> None:
         self.widths, self.efforts, self.run, self.fanout = widths, efforts, run, fanout
         self.all = np.arange(len(widths))
+        self.is_cut_short = np.zeros(len(widths), bool)  # by their budgets
         self._thresholds = np.full(len(widths), math.inf)
 
     @abstractmethod
@@ -85,7 +86,8 @@ class Stand(ABC):
 
     def grow(self, rows: AnyArray, threshold: float, growth: float, budgets: Floats) -> None:
         self.efforts[rows] = np.maximum(self._grow(rows, threshold, budgets, self.efforts[rows] * growth), 1)
-        self._thresholds[rows] = np.where(self.efforts[rows] > budgets, math.inf, threshold)
+        self.is_cut_short[rows] = self.efforts[rows] > budgets
+        self._thresholds[rows] = np.where(self.is_cut_short[rows], math.inf, threshold)
 
     def regrow(self, rows: AnyArray, threshold: float, growth: float, is_foretold: bool = False) -> bool:
         """Grow again those rows that could repay their effort.
@@ -102,7 +104,7 @@ class Stand(ABC):
             generous = 8 * max(growth, 1) * shares + 4096
             budgets = np.minimum(generous, overdraft * self.run.work_left * shares / max(shares.sum(), 1))
             self.grow(wide, threshold, growth, budgets)
-            wide, growth = wide[self.efforts[wide] > budgets], 1
+            wide, growth = wide[self.is_cut_short[wide]], 1
             if self.efforts[wide].sum() > self.efforts[rows].sum() / 3:
                 return False
             if not len(wide) or self.run.work_left < 4 * self.efforts[wide].sum():

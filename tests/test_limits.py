@@ -57,6 +57,14 @@ def test_a_work_limit_cuts_no_tree_short_where_decay_is_fast(seed):
     assert width(stopped) < 10 * width(aimed)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_few_huge_trees_that_the_scout_missed_do_not_stay_wide(seed):
+    rng = np.random.default_rng(seed)
+    formula = mcnf.Formula([(1 + rng.choice(5000, arity, replace=False)).tolist() for arity in [3, 30] * 800])
+    for ticks in 5e6, 1e7:
+        assert width(mcnf.count(formula, epsilon=1e-13, method="decay", work_limit=ticks)) < 1e-4
+
+
 def test_stairs_use_nearly_all_of_a_work_limit():
     assert 0.9 * 4e7 < mcnf.count(regular(1200, 12, 5), epsilon=1e-13, work_limit=4e7).work < 1.05 * 4e7
 
