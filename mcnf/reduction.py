@@ -5,18 +5,21 @@ import numpy as np
 from mcnf._core.clauses import Clauses
 from mcnf._core.fold import fold
 from mcnf._core.tape import Tape
-from mcnf.arrays import Chances, Floats, Ints
+from mcnf.arrays import Chances, Floats, Ints, ints
 from mcnf.enclosure import STEP_ERROR
 from mcnf.run import Run
 
 _ERROR_SHARE = 1 / 16  # of the tolerance; a formula is left as it is if folding would round by more
+_MOST_GROWTH = 4  # of a width, from the core to a folded variable
+_TRIAL_WIDTH = 1e-6
+_TRIES = 3
 
 
 class Reduction:
     """Keeps bounds on q, the chance of 0, for each variable of the smaller formula. All keep their numbers."""
 
     def __init__(self, clauses: Clauses, chances: Chances) -> None:
-        self.clauses, self.chances, self._tape = clauses, chances, Tape()
+        self.clauses, self.chances, self._tape = clauses, chances, Tape(np.zeros(0, bool))
         self._bounds = np.tile([0.0, 1.0], (clauses.num_vars, 1))
         self._error = 0.0  # relative, from folding
         self._doubt = 0.0  # the chance that a variable is 0, of those that were set to 1
@@ -26,10 +29,21 @@ class Reduction:
         return not (self._error or self._doubt)
 
     def fold(self, tolerance: float, run: Run) -> None:
-        clauses, chances, _, steps = run.call(fold, self.clauses, self.chances, tape := Tape())
-        error = 2 * (steps + clauses.num_vars) * STEP_ERROR
-        if steps and error < _ERROR_SHARE * tolerance:
-            self.clauses, self.chances, self._tape, self._error = clauses, chances, tape, error
+        """A variable that is folded into a clique gets the sum of the members' widths, which can blow up in a chain.
+
+        If a trial shows that, folding starts again, and leaves those variables and their neighbours.
+        """
+        is_barred, trial = np.zeros(self.clauses.num_vars, bool), min(tolerance, _TRIAL_WIDTH)
+        for _ in range(_TRIES):
+            clauses, chances, _, steps = run.call(fold, self.clauses, self.chances, tape := Tape(is_barred))
+            error = 2 * (steps + clauses.num_vars) * STEP_ERROR
+            if not steps or error > _ERROR_SHARE * tolerance:
+                return
+            least, most = tape.unwind(np.outer(clauses.degrees() > 0, [0, trial / _MOST_GROWTH])).T
+            if not len(unstable := np.flatnonzero(most - least > trial)):
+                self.clauses, self.chances, self._tape, self._error = clauses, chances, tape, error
+                return
+            is_barred |= self.clauses.without(ints(unstable)).degrees() < self.clauses.degrees()
 
     def set_true(self, variables: Ints, doubt: float) -> None:
         """What was known of the others no longer holds."""

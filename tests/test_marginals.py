@@ -50,6 +50,14 @@ def test_a_graph_that_folds_away_needs_no_trees():
     assert found.lower == pytest.approx(found.upper[::-1], abs=1e-6)
 
 
+@pytest.mark.parametrize(("reach", "weight"), [(2, 5), (10, 1)])
+def test_widths_do_not_blow_up_along_a_chain_of_cliques(reach, weight):
+    edges = [(x, y) for y in range(1500) for x in range(max(y - reach, 0), y)]
+    found = mcnf.marginals(mcnf.independent_sets(edges, weights=weight))
+    assert found.converged
+    assert found.lower == pytest.approx(found.upper[::-1], abs=1e-3)
+
+
 def test_one_large_tree_is_shared_among_threads_without_changing_a_bit():
     formula = mcnf.independent_sets(grid(14))
     truth = Fraction(*(mcnf.count(f, epsilon=0).exact for f in (formula.condition({(6, 7): True}), formula)))

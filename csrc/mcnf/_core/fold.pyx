@@ -168,6 +168,9 @@ cdef class Folder:
                 return False
         return self.clause[c].size == self.clause[other].size
 
+    cdef inline bint may_fold_into_clique(self, int x) noexcept nogil:
+        return 1 < self.variable[x].degree <= MAX_CLIQUE and (self.tape is None or not self.tape.is_barred[x])
+
     cdef int is_simplicial(self, int x) except -1 nogil:
         """Whether the clauses of x are edges to distinct variables that are all joined by edges."""
         cdef int* edges = self.live_clauses(x)
@@ -215,7 +218,7 @@ cdef class Folder:
                 self.fetch_ahead(x)
                 if self.variable[x].degree == 1:
                     self.make_private(x)
-                elif 1 < self.variable[x].degree <= MAX_CLIQUE and self.is_simplicial(x):
+                elif self.may_fold_into_clique(x) and self.is_simplicial(x):
                     self.fold_simplicial(x)
             for c in self.softened:
                 self.merge_parallel(c)

@@ -8,6 +8,7 @@
 cimport cython
 from libcpp.vector cimport vector
 
+from mcnf._core.types cimport byte
 from mcnf._core.wide cimport Chance
 
 ctypedef struct Entry:
@@ -20,7 +21,8 @@ ctypedef struct Entry:
 
 @cython.final
 cdef class Tape:
-    cdef vector[Entry] entries  # in the order of folding
+    cdef vector[Entry] entries      # in the order of folding
+    cdef const byte[::1] is_barred  # by variable, from being folded into a clique
 
     cdef int disjoin(self, int kept, int gone, const Chance* prior) except -1 nogil
     cdef int conjoin(self, int kept, int gone, const Chance* prior) except -1 nogil

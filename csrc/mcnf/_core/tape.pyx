@@ -16,6 +16,9 @@ cdef double ROUNDING = 2.0**-48  # of each term, for its factor and for the step
 cdef class Tape:
     """Each rule is recorded before it changes the priors."""
 
+    def __init__(self, is_barred):
+        self.is_barred = is_barred.view(np.uint8)
+
     cdef int disjoin(self, int kept, int gone, const Chance* prior) except -1 nogil:
         cdef Chance a = prior[kept], b = prior[gone]
         cdef Wide yes = either(a, b).yes
