@@ -12,6 +12,7 @@ from mcnf._core.meter import Stopped
 from mcnf.arrays import Floats, frozen, ints
 from mcnf.errors import ConvergenceWarning, FormulaError
 from mcnf.formula import Formula, as_formula
+from mcnf.intervals import Intervals
 from mcnf.limits import Limits, check_method, check_number
 from mcnf.rounds import Rounds
 from mcnf.run import Run
@@ -61,17 +62,17 @@ def marginals(
         positions = formula._variables(labels)
     if not formula._monotone.satisfiable:
         raise FormulaError("the formula has no model, so it has no marginals")
-    rounds = Rounds(formula._monotone, positions, tolerance, run)
+    intervals = Intervals(formula._monotone, positions, tolerance)
     try:
-        rounds.narrow(method == "auto")
+        Rounds(intervals, run).narrow(method == "auto")
         status = "converged"
     except Stopped as stop:
-        status = stop.args[0] if len(rounds.wide) else "converged"
+        status = stop.args[0] if len(intervals.wide) else "converged"
     if status != "converged":
         warnings.warn(
-            f"stopped by {status} with {len(rounds.wide)} marginals wider than {tolerance:g}. The bounds hold",
+            f"stopped by {status} with {len(intervals.wide)} marginals wider than {tolerance:g}. The bounds hold",
             ConvergenceWarning,
             stacklevel=2,
         )
-    lower, upper = frozen(rounds.lower), frozen(rounds.upper)
+    lower, upper = frozen(intervals.lower), frozen(intervals.upper)
     return Marginals(labels, lower, upper, status == "converged", status, run.work, run.seconds)

@@ -4,6 +4,7 @@ import numpy as np
 
 from mcnf._core.clauses import Clauses
 from mcnf._core.fold import fold
+from mcnf._core.simplify import simplify
 from mcnf._core.tape import Tape
 from mcnf.arrays import Chances, Floats, Ints, ints
 from mcnf.enclosure import STEP_ERROR
@@ -26,10 +27,14 @@ class Reduction:
 
     @property
     def is_original(self) -> bool:
+        """Its variables still have the marginals of the original."""
         return not (self._error or self._doubt)
 
+    def simplify(self, run: Run) -> None:
+        self.clauses = run.call(simplify, self.clauses)
+
     def fold(self, tolerance: float, run: Run) -> None:
-        """A variable that is folded into a clique gets the sum of the members' widths, which can blow up in a chain.
+        """A variable that is folded into a clique gets the sum of the members' widths, so chains can blow up.
 
         If a trial shows that, folding starts again, and leaves those variables and their neighbours.
         """

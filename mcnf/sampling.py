@@ -65,6 +65,8 @@ def sample(
     if size * max(num_vars, 1) > run.memory_limit:
         raise MemoryError(f"{size:,} samples of {num_vars:,} variables are larger than memory_limit")
     samples, batches = np.empty((size, num_vars), bool), math.ceil(size / REPLICAS)
+    if not size:
+        return samples
     priors = monotone.priors().chances
     height = heights(priors)
     height[monotone.is_fixed | monotone.is_hidden] = 0
@@ -84,7 +86,7 @@ def sample(
     try:
         with reporter(run) as show:
             clauses = run.call(simplify, monotone.clauses)
-            if exact and size:
+            if exact:
                 source = _exact_source(clauses, priors, height, seed, run)
             else:
                 source = _mixed_source(clauses, height, seed, sweeps, run)
