@@ -135,7 +135,7 @@ class Descent:
         run = self.stand.run
         if run.work_left < max(2 * self._costs[:1].sum(), _LEAST_LEFT * run.work):
             raise Stopped("work_limit")
-        return min(_WAVE_OF_WORK * run.work_left, _WAVE_OF_TIME * run.reach)
+        return max(min(_WAVE_OF_WORK * run.work_left, _WAVE_OF_TIME * run.reach), 1)  # time may have run out
 
     def _wave(self, wanted: float, allowed: float) -> AnyArray:
         """The best rows for a gain, within an effort. If small ones can give it, none that gives a large part."""

@@ -9,6 +9,7 @@ from generators import grid, regular
 
 import mcnf
 from mcnf.run import Run
+from mcnf.stairs import find_stairs
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
 FORMULAS = {
@@ -67,6 +68,18 @@ def test_a_few_huge_trees_that_the_scout_missed_do_not_stay_wide(seed):
 
 def test_stairs_use_nearly_all_of_a_work_limit():
     assert 0.9 * 4e7 < mcnf.count(regular(1200, 12, 5), epsilon=1e-13, work_limit=4e7).work < 1.05 * 4e7
+
+
+def test_a_clock_that_runs_out_just_before_a_wave_does_no_harm(time_limit_of, monkeypatch):
+    def find_stairs_too_late(*arguments):
+        descent = find_stairs(*arguments)
+        time_limit_of(0)
+        return descent
+
+    monkeypatch.setattr("mcnf.decay.find_stairs", find_stairs_too_late)
+    items = mcnf.refine(regular(1200, 12, 5), epsilon=1e-13, **time_limit_of(1e10))
+    widths = [width(each) for each in itertools.islice(items, 4)]
+    assert widths[-1] < widths[-2] < widths[0] / 10
 
 
 def test_crowns_on_stairs_fit_the_time_that_is_left(time_limit_of):
