@@ -60,19 +60,21 @@ class Rounds:
         intervals, clauses, run = self._intervals, self._formula.clauses, self._run
         thresholds, efforts = np.full(clauses.num_vars, FIRST_THRESHOLD), np.full(clauses.num_vars, _FIRST_EFFORT)
         price = _ORDERING * clauses.num_literals if may_compile else math.inf
+        widths, tolerance = intervals.blame(), intervals.tolerance
         with reporter(run) as show:
-            while len(roots := _with_room(intervals.culprits(), thresholds)):
+            while len(roots := ints(np.flatnonzero((widths > tolerance) & (thresholds > LEAST_THRESHOLD)))):
                 run.check()
                 expected = _GROWTH * efforts[roots]
                 if (budget := _CIRCUIT_SHARE * expected.sum()) > price:
                     price = _GROWTH * budget
                     self._try_circuit(budget)
+                    widths = intervals.blame()
                     continue
                 budgets = 8 * np.maximum(expected, _LEAST_EFFORT)
                 results, efforts[roots] = self._grow(grower, roots, thresholds[roots], budgets, expected)
                 intervals.absorb(roots, results[:, Column.Q_LO], results[:, Column.Q_HI])
-                widths = intervals.blame()[roots]
-                thresholds[roots] /= np.where(efforts[roots] > budgets, 1, _lowerings(widths, intervals.tolerance))
+                widths = intervals.blame()
+                thresholds[roots] /= np.where(efforts[roots] > budgets, 1, _lowerings(widths[roots], tolerance))
                 show(f"{len(intervals.wide)} left, widest {widths.max():.3g}")
 
     def _grow(
@@ -100,11 +102,6 @@ class Rounds:
             # Each level of the circuit divides by a value that has the error of all the levels below it.
             error = (1 + terms + float(len(clauses.used())) ** 2) * STEP_ERROR
             self._intervals.absorb_posteriors(culprits, posteriors, error)
-
-
-def _with_room(variables: Ints, thresholds: Floats) -> Ints:
-    """Those whose thresholds can still fall."""
-    return variables[thresholds[variables] > LEAST_THRESHOLD]
 
 
 def _open_within_limits(canopy: Canopy, budget: float, expected: float, run: Run) -> float:

@@ -50,14 +50,14 @@ cdef class Tape:
                 q[entry.target] = undone(entry, q[entry.target], q[entry.source])
         return result
 
-    def blame(self, double[::1] excess):
-        """Pass a number for each variable of the formula on to those of the core that it depends on, in place."""
+    def blame(self, double[::1] widths):
+        """Pass the width of each variable of the formula on to those of the core that it depends on, in place."""
         cdef Entry entry
         with nogil:
             for entry in self.entries:
-                excess[entry.source] = max(excess[entry.source], excess[entry.target])
+                widths[entry.source] = max(widths[entry.source], widths[entry.target])
                 if not entry.own:
-                    excess[entry.target] = 0
+                    widths[entry.target] = 0
 
 
 cdef inline double share(Wide part, Wide whole) noexcept nogil:
