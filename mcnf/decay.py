@@ -17,6 +17,7 @@ from mcnf.workshop import Grower
 _WORTH_STAIRS = 3e6  # ticks
 _DOUBT = 5  # a forecast may be this many times too high
 _FORESIGHT = 8  # times the horizon; until a limit is that near, it is too early to give up on the target
+_VAGUE_CAUTION = 8  # times the crown; its stakes are fixed, while those of whole trees follow their ceilings down
 _STEEP = 1.3  # a swelling; forecasts from the middle of a step are far too high
 
 
@@ -115,9 +116,12 @@ class Factors:
 
     def _trusts_forecast(self, crown: float, target: float, needed: float) -> bool:
         current = self._pass
+        is_scouted = isinstance(current, Pass) and current.is_scouted
+        if self._trees.is_vague and not (is_scouted or self._planting.size):
+            return current.scouted.effort > _VAGUE_CAUTION * crown
         if isinstance(current, Descent):
             return current.is_measured and crown < self.fanout * self.horizon
-        caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if current.is_scouted else 1 / 4
+        caution = (6 if current.curve.slopes.swelling > _STEEP else 2) if is_scouted else 1 / 4
         return is_near(current, target, needed) or current.scouted.effort >= crown * caution
 
     def _plant(self, crown: float, needed: float, target: float) -> None:

@@ -1,8 +1,8 @@
 """Where crowns end on stairs: on a landing, since a bundle costs what its shallowest bud does."""
 
-from mcnf.canopy import MOST_A_CROWN, effort_that_fits
+from mcnf.canopy import effort_that_fits
 from mcnf.curve import Sample, is_landing
-from mcnf.stairs import next_landing, stride_below, width_at
+from mcnf.stairs import next_landing, stride_below
 from mcnf.stands import Trees
 
 _LIGHT_PROBE = 1 / 64  # of the trees, since they are alike
@@ -11,19 +11,14 @@ _ROOM = 0.42  # of the budget for crowns, since that is shared out by guesswork
 _LEAST_USE = 3  # times the effort of a landing, for crowns on it and their first wave
 _BEYOND_LANDING = 2.5  # times its effort; a crown there does not pay for less
 _BEYOND_FIRST = 1.5  # the same, where the choice is between that crown and none
+_NEGLIGIBLE = 1 / 30  # of the effort that is needed; a crown may well take that, even if its bundles are full
 BARE_LANDINGS = 2  # down to the second, each gate is met once, so no buds share a stem
-_FLOAT_ROUNDING = 1.5e-6  # of the width one landing up, for each of the fanout
-
-
-def _float_floor(trees: Trees, landings: list[Sample]) -> float:
-    """A width that bundles below the last landing reach in spite of the rounding of floats."""
-    return _FLOAT_ROUNDING * trees.fanout * landings[-2].width
 
 
 def landings_for(
     trees: Trees, known: list[Sample], size: float, full: float, needed: float, target: float
 ) -> list[Sample]:
-    """Down to the one nearest a size, or the first whose bundles are full. Further, if floats would fall short.
+    """Down to the one nearest a size, or the first whose bundles are full.
 
     The list is empty if there turns out to be no such landing.
     """
@@ -31,8 +26,7 @@ def landings_for(
     most = min(needed, _ROOM * min(trees.run.reach / 2, effort_that_fits(trees.grower.forest, trees.run)))
     while (below := next_landing(landings, trees)).effort <= most:
         effort = landings[-1].effort
-        is_large = below.effort * effort > 1.5 * size**2 or effort > full
-        if is_large and _float_floor(trees, landings) < max(target, width_at(landings, trees, MOST_A_CROWN * size)):
+        if below.effort * effort > 1.5 * size**2 or (effort > full and below.effort > _NEGLIGIBLE * needed):
             break
         if not trees.run.has_room_for(_LEAST_USE * below.effort):
             break

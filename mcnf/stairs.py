@@ -29,8 +29,8 @@ _FEWEST_ROWS = 4  # of a wave; fewer would overshoot, and leave threads idle
 _MOST_KEPT = 0.9  # of the width, by a step
 _MOST_STEEP = 0.8  # the same, by one that counts as tall where steps are expected
 _NEAR = 3  # times the effort so far; for less, a pass over all rows is dearer than any step
-_NEAR_LANDING = 3  # a ratio of widths
 _ROUNDING = 0.03  # of the width of a landing; to make up for more would cost more than doubles do
+_SPARE_ROUNDING = 0.3  # of what the target leaves above that
 _MARGIN = 0.05  # of the width that is to go
 
 
@@ -51,14 +51,6 @@ def next_landing(landings: Sequence[Sample], stand: Stand) -> Sample:
     threshold = landing.width / landing.effort / fanout / depth
     threshold = min(max(threshold, LEAST_THRESHOLD), stride_below(landing).threshold)
     return Sample(threshold, kept * landing.width, growth * landing.effort)
-
-
-def width_at(landings: Sequence[Sample], stand: Stand, effort: float) -> float:
-    """A forecast, however many steps away."""
-    landing, below = landings[-1], next_landing(landings, stand)
-    return landing.width * math.pow(
-        _kept(landings), math.log(effort / landing.effort, below.effort / landing.effort)
-    )
 
 
 def find_stairs(first: Pass, target: float) -> Pass | Descent:
@@ -165,9 +157,8 @@ class Descent:
 
     def advance(self, target: float, most_effort: float) -> Pass | Descent:
         """Take one wave down. A `Pass` takes over where the formula turns out to have no tall steps."""
-        stand = self.stand
-        if target < _NEAR_LANDING * self._width_below:  # what rounding leaves must be made up on the next step
-            stand.allowed_rounding = _ROUNDING * self._width_below
+        stand, below = self.stand, self._width_below
+        stand.allowed_rounding = _ROUNDING * below + _SPARE_ROUNDING * max(target - below, 0)
         allowed = min(max((_WAVE if self.is_measured else 1) * self.start.effort, _LEAST_WAVE), most_effort)
         self._take(self._wave((1 + _MARGIN) * (self.start.width - target), allowed))
         is_done = not len(stand.above(self._threshold))

@@ -27,6 +27,11 @@ def alike(widths: Floats) -> float:
     return float(widths.sum()) ** 2 / max(float(np.square(widths).sum()), 1e-300)
 
 
+def _are_vague(results: Floats) -> AnyArray:
+    vague: AnyArray = results[:, Column.Q_HI] > _VAGUE * results[:, Column.Q_LO]
+    return vague
+
+
 class Stand(ABC):
     """Rows that each have a width, and the effort and the threshold that they were last grown with."""
 
@@ -138,6 +143,12 @@ class Trees(Losses):
         self.roots: Ints = np.sort(order) if grower.forest.clauses.num_literals > _CACHED_LITERALS else order
         super().__init__(0.0, np.full(len(order), 64.0), grower.run, grower.forest.fanout)
         self.shares = np.full(len(order), 1 / max(len(order), 1))
+        self._vague = np.zeros(len(order), bool)
+
+    @property
+    def is_vague(self) -> bool:
+        """Most of the width is that of hubs whose ceilings may yet fall by many powers of ten."""
+        return bool(self.widths[self._vague].sum() > self.widths.sum() / 2)
 
     @property
     def loss(self) -> Span:
@@ -149,6 +160,7 @@ class Trees(Losses):
         return sheet.efforts
 
     def meet(self, rows: AnyArray, results: Floats) -> None:
+        self._vague[rows] = _are_vague(results)
         self._meet(rows, results[:, Column.LOSS_LO], results[:, Column.LOSS_HI])
 
     def begin(self, threshold: float = math.inf, budget: float = math.inf) -> Sample:
@@ -208,6 +220,6 @@ class Undergrowth(Stand):
         results = self.canopy.results()
         self._trees.meet(self._trees.all, results)
         widths, own = loss_widths(results), self.sample(self.all, threshold)
-        width, is_vague = float(widths.sum()), results[:, Column.Q_HI] > _VAGUE * results[:, Column.Q_LO]
-        self.is_skewed = own.width > _OVERSTATED * width or bool(widths[is_vague].sum() > width / 2)
+        width, vague = float(widths.sum()), float(widths[_are_vague(results)].sum())
+        self.is_skewed = own.width > _OVERSTATED * width or vague > width / 2
         return own._replace(width=width)

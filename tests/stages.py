@@ -36,11 +36,15 @@ def log_chance(formula):
     return math.log(count.numerator) - math.log(count.denominator) - formula._monotone.priors().log_total
 
 
+def forest_of(formula):
+    clauses = formula._monotone.clauses
+    return Peeling(clauses, formula._monotone.priors().chances).forest(clauses.used(), Meter())
+
+
 def planted(formula, threshold, opening, budget=3e5):
-    run, clauses = Run(), formula._monotone.clauses
-    forest = run.call(Peeling(clauses, formula._monotone.priors().chances).forest, clauses.used())
+    forest = forest_of(formula)
     each = np.ones(len(forest.order))
-    return Canopy(Grower(forest, run), forest.order, threshold * each, budget * each, 1e4 * each, opening)
+    return Canopy(Grower(forest, Run()), forest.order, threshold * each, budget * each, 1e4 * each, opening)
 
 
 def bundled_losses(formula, threshold, opening=3000, budget=3e5, is_precise=False):

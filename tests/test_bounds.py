@@ -140,6 +140,15 @@ def test_bundles_below_hubs_do_not_run_far_past_the_target():
     assert bounds.work < 3e7
 
 
+@pytest.mark.parametrize(("hubs", "others", "degree"), [(227, 2274, 5), (260, 1440, 5), (330, 3450, 4)])
+def test_hubs_of_high_degree_stake_no_more_than_they_need(hubs, others, degree):
+    rng = np.random.default_rng(0)
+    edges = [(hub, hubs + y) for y in range(others) for hub in rng.choice(hubs, degree, replace=False).tolist()]
+    bounds = mcnf.count(mcnf.vertex_covers(edges), epsilon=1e-6)
+    assert bounds.converged
+    assert bounds.work < 3e7
+
+
 def test_every_instruction_set_gives_the_same_bits(each_instruction_set):
     results = each_instruction_set(lambda: timeless(mcnf.count(regular(300, 3, 4), work_limit=1e8)))
     assert len(set(results)) == 1

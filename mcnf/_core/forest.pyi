@@ -8,6 +8,7 @@ class Forest:
     reach: int
     fanout: float
     num_stems: int
+    has_slacks: bool
     priors: Chances
     order: Ints
     def __init__(

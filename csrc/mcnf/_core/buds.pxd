@@ -28,6 +28,7 @@ ctypedef struct Bud:
     double lo         # the best bounds on P so far
     double hi
     double stake      # of its node, in units of the threshold that it was planted with
+    float peak        # of its node, if the forest has slacks
     int link          # as an index into the occurrences of the forest's clauses
     int stem          # the gate, or ~variable
     int variable      # of its node

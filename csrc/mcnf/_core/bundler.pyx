@@ -11,7 +11,7 @@ from mcnf._core.meter cimport Meter
 from mcnf._core.pins cimport GONE, UNTOUCHED, Mark, Pins, here, leave, live_count, pin, remember, take_step, undo
 from mcnf._core.real cimport IS_DOUBLE, LANES, Lane, Real, lanes_of
 from mcnf._core.recursion cimport Interval, clear_of_underflow
-from mcnf._core.schedule cimport Option
+from mcnf._core.schedule cimport PLAIN, SLACK, Option
 from mcnf._core.sheet cimport Sheet, Shift, allow, begin_row, end_row
 from mcnf._core.site cimport CLIQUE_BOOST, Place, Site, Span, gates_of, site_at, spans_of
 from mcnf._core.tile cimport collapse, sweep
@@ -105,7 +105,7 @@ cdef class Bundler:
         cdef Walk* walk = self.walk.get()
         cdef Mark start = here(&walk.pins)
         cdef Option* option = walk.options.data()
-        cdef Real stake = 0
+        cdef Real stake = 0, peak = 1
         cdef Interval p = Interval(0, 0)
         cdef const Site* site = site_at(walk.pins.words, walk.pins.places[buds[0].variable])
         cdef Real turns = INFINITY
@@ -118,6 +118,7 @@ cdef class Bundler:
             walk.pins.peeled = min(walk.pins.peeled, buds[lane].peeled)
             lanes_of(&turns)[lane] = buds[lane].peeled
             lanes_of(&stake)[lane] = min(buds[lane].stake * scale, MAX_STAKE)
+            lanes_of(&peak)[lane] = buds[lane].peak
             lanes_of(&p.lo)[lane], lanes_of(&p.hi)[lane] = buds[lane].lo, buds[lane].hi
             retrace(&walk.pins, buds[lane], lane)
         walk.pins.turns = turns
@@ -132,10 +133,10 @@ cdef class Bundler:
             for lane in range(count):
                 own_cell(&walk.pins, self.gate_of(buds[lane]))[lane] = 0
             option.gate = self.forest.clauses.num_clauses  # a spare one, since each lane has left its own
-        adopt(walk, adaptive(1), meter)
+        adopt(walk, adaptive(self.forest, 1), meter)
         cdef Frame* frame = push_frame(walk, 0, site, MAX_DEPTH, option, 1)
-        frame.stake, frame.presence = stake, 1
-        descend(walk, meter, False)
+        frame.stake, frame.peak, frame.presence = stake, peak, 1
+        descend(walk, meter, SLACK if walk.schedule.kind == SLACK else PLAIN)
         sweep(&walk.tile, 0, 1)
         p = clear_of_underflow(walk.tile.levels[0].rows[1].p)
         for lane in range(count):

@@ -19,5 +19,6 @@ cdef class Forest:
     cdef bint is_scattered          # it outgrows the cache, and neighbours lie far apart in it
     cdef vector[word] words         # in its capacity: the sites, and then `members`
     cdef Place* members             # of the gates: as in `clauses`, but by falling degree
+    cdef vector[float] slacks       # see doubt.pxd; empty if they would not pay
     cdef vector[Place] places       # by variable, and last the end of the sites
     cdef vector[Turn] turn          # by variable: its place in `order`, or the number of variables

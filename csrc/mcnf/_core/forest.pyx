@@ -14,6 +14,8 @@ from mcnf._core.site cimport (
 from mcnf._core.types cimport byte, prefetch
 from mcnf._core.wide cimport Chance, narrow, over
 
+from mcnf._core.slacks import lay_slacks
+
 cdef extern from *:
     const double FLOAT_STEP "(1 + 0x1p-22)"  # pays for three roundings of a float
     const double SURE "(1 - 0x1p-11)"
@@ -63,8 +65,14 @@ cdef class Forest:
 
     def __init__(self, Clauses clauses, int num_cliques, priors, order, Meter meter=None):
         cdef Planter planter = Planter(self, clauses, num_cliques, priors)
+        meter = Meter() if meter is None else meter
         planter.take_order(order)
-        planter.build(Meter() if meter is None else meter)
+        planter.build(meter)
+        lay_slacks(self, meter)
+
+    @property
+    def has_slacks(self):
+        return not self.slacks.empty()
 
     def __reduce__(self):
         return Forest, (self.clauses, self.num_cliques, self.priors, self.order)
@@ -132,6 +140,7 @@ cdef class Planter:
                         self.retire(c)
                         charge(meter, 4 * arity(self.clauses, c))
         meter.share(self.lay_sites, self.clauses.first)
+        lay_slacks(self.forest, meter)
         return self.forest
 
     cdef inline void retire(self, int c) noexcept nogil:

@@ -5,16 +5,17 @@
 from libc.math cimport INFINITY
 from libcpp.algorithm cimport sort, swap
 
+from mcnf._core.doubt cimport least_chances, peak_after
 from mcnf._core.pins cimport (
-    GONE, UNTOUCHED, Mark, Pins, boost_gates, boosts_of, chances_at, here, is_absent, is_live, live_count, pin,
-    presence, restore_gates, undo,
+    GONE, UNTOUCHED, Mark, Pins, boost_gates, boosts_of, chances_at, here, is_absent, is_live, live_boosts, live_count,
+    pin, presence, restore_gates, undo,
 )
 from mcnf._core.real cimport (
     BATCH, DOWN, IS_DOUBLE, LANES, TINY, UP, Batch, Mask, Real, greatest, if_below, if_less, item, least, most,
     none_of, total,
 )
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, gate_chance, if_present, node_chance
-from mcnf._core.schedule cimport Option, Outlook, Schedule
+from mcnf._core.schedule cimport FLOOR_WORTH, Option, Outlook, Schedule
 from mcnf._core.site cimport (
     FORCING, OCCUPIED, Knots, Place, Site, Span, gates_of, knot_of, members_of, site_at, spans_of,
 )
@@ -40,17 +41,21 @@ cdef inline Real spread_of(Interval p) noexcept nogil:
     return (p.hi - p.lo) / (1 - guess(p))
 
 
-cdef inline Real unforced(
-    Pins* pins, const Site* site, Py_ssize_t e, Py_ssize_t end, Real present, bint pinning
+cdef inline Interval unforced(
+    Pins* pins, const Site* site, Py_ssize_t e, Py_ssize_t end, Real present, bint pinning, Real* peak
 ) noexcept nogil:
-    """A lower bound on the chance that none of some links forces their variable, but for rounding."""
-    cdef Batch boosts
-    cdef Real f = 1
+    """Bounds on the chance that none of some links forces their variable, but for rounding."""
+    cdef Batch boosts, p, highest = 0
+    cdef Interval f = Interval(1, 1)
     cdef const int* gates = gates_of(site)
     cdef Py_ssize_t height = pins.height
     while True:
         boosts = boosts_of(pins, gates + e)
-        f = f * none_of(least(chances_at(pins, site, e, boosts), 1))
+        p = least(chances_at(pins, site, e, boosts), 1)
+        f.lo = f.lo * none_of(p)
+        if peak:
+            f.hi = f.hi * none_of(least_chances(pins, site, e, p, peak[0]))
+            highest = most(highest, live_boosts(pins, site, e, boosts))
         if pinning:
             boost_gates(pins, height, site, gates + e, boosts, present)
             height += 1
@@ -59,24 +64,33 @@ cdef inline Real unforced(
             break
     if pinning:
         pins.height = height
+    if peak:
+        peak[0] = peak_after(site, highest, peak[0])
     return f
 
 
 cdef inline Interval floor_of(
-    Pins* pins, const Site* site, Py_ssize_t count, Real present, bint pinning
+    Pins* pins, const Site* site, Py_ssize_t count, Real present, bint pinning, Real* peak
 ) noexcept nogil:
     """Bounds on q from the chances of some links alone (Remark 12, with weights).
 
-    If `pinning`, their gates are boosted on the way.
+    If `pinning`, their gates are boosted on the way. With a `peak`, which rises, their slacks lower the ceiling.
     """
     cdef Py_ssize_t e = PART
-    cdef Real part, f = unforced(pins, site, 0, min(e, count), present, pinning), lowest = f
+    cdef Interval part, f = unforced(pins, site, 0, min(e, count), present, pinning, peak)
+    cdef Real lowest = f.lo, ceiling = ceiling_of(site)
     while e < count:  # a part is too short to underflow, so 0 means a forcing gate
-        part = unforced(pins, site, e, min(e + PART, count), present, pinning)
-        f, lowest, e = f * part, least(lowest, part), e + PART
-    cdef double rounding = (count + 2) * (UP - 1) / 2 * (1 + site.odds)
+        part = unforced(pins, site, e, min(e + PART, count), present, pinning, peak)
+        f.lo, lowest, e = f.lo * part.lo, least(lowest, part.lo), e + PART
+        if peak:
+            f.hi = f.hi * part.hi
+    cdef double error = (count + 2) * (UP - 1) / 2
+    if peak:
+        f.hi = most(f.hi, TINY)
+        ceiling = least(f.hi / (f.hi + site.odds) * (1 + 2 * error), ceiling)
     return Interval(
-        f / (f + (site.odds + rounding)), if_less(0 if site.clear_cut else -1, lowest, ceiling_of(site), 0)
+        f.lo / (f.lo + (site.odds + error * (1 + site.odds))),
+        if_less(0 if site.clear_cut else -1, lowest, ceiling, 0),
     )
 
 
@@ -94,7 +108,7 @@ cdef inline Interval before_children(const Pins* pins, const Option* option, bin
     return Interval(if_less(0, option.p.hi, gathered.lo, 0), if_less(0, option.p.hi, gathered.hi, 0))
 
 
-cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
+cdef inline int survey(Pins* pins, Option* option, bint clique, Real* peak) noexcept nogil:
     """Bound a deleted gate from the floors of its other members. Returns the effort."""
     cdef const Place* member = members_of(pins.words, option.span)
     cdef const Place* end = member + option.span.size
@@ -109,10 +123,10 @@ cdef inline int survey(Pins* pins, Option* option, bint clique) noexcept nogil:
         if not is_absent(pins, site, clique):
             count = live_count(pins, site)
             if site.knots & knot and member != end:
-                q = floor_of(pins, site, count, presence(pins, site, False), True)
+                q = floor_of(pins, site, count, presence(pins, site, False), True, peak)
                 effort += 2 + 3 * count
             else:
-                q = floor_of(pins, site, count, 1, False)
+                q = floor_of(pins, site, count, 1, False, peak)
                 effort += 2 + count
             gathered = add_child(gathered, if_present(q, presence(pins, site, clique), clique), clique)
     restore_gates(pins, height)
@@ -126,7 +140,7 @@ cdef inline bint lighter(const Option& a, const Option& b) noexcept nogil:
     return a.span > b.span
 
 
-cdef inline void sort_options(Option* options, int count) noexcept nogil:
+cdef inline void sort_options(Option* options, int count, bint has_floors) noexcept nogil:
     """Long clauses first: the short ones, pinned, then often force their members."""
     cdef Option* option
     cdef int i, j
@@ -140,18 +154,22 @@ cdef inline void sort_options(Option* options, int count) noexcept nogil:
             option = options + j
             if not lighter(option[1], option[0]):
                 break
+            if has_floors:
+                swap(option.p.lo, option[1].p.lo)
             swap(option.p.hi, option[1].p.hi)
             swap(option.gain, option[1].gain)
             swap(option.gate, option[1].gate)
             swap(option.span, option[1].span)
 
 
-cdef inline int list_options(Pins* pins, const Site* site, int entry, Option* options, Real* free) noexcept nogil:
+cdef inline int list_options(
+    Pins* pins, const Site* site, int entry, Option* options, Real* free, Real* peak
+) noexcept nogil:
     """Returns their number. `free` becomes 0 in lanes where the variable is known to be forced."""
     cdef const int* gates = gates_of(site)
     cdef const Span* spans = spans_of(site)
     cdef Option* option = options
-    cdef Batch p, telling, worst = 0
+    cdef Batch boosts, p, telling, lo = 0, worst = 0, highest = 0
     cdef Py_ssize_t e = 0, i, count = live_count(pins, site)
     cdef Mask mask = GONE
     if count:
@@ -159,17 +177,25 @@ cdef inline int list_options(Pins* pins, const Site* site, int entry, Option* op
     if 0 <= entry < pins.num_cliques:  # it is pinned for the nodes below, but not for its own members
         mask, pins.masks[entry] = pins.masks[entry], GONE
     while e < count:
-        p = telling = chances_at(pins, site, e, boosts_of(pins, gates + e))
+        boosts = boosts_of(pins, gates + e)
+        p = telling = chances_at(pins, site, e, boosts)
         if not site.clear_cut:
             telling = if_below(gates + e, pins.num_cliques, p * (1 / OCCUPIED), 0)
         worst = most(worst, telling)
         p = least(p, 1)
+        if peak:
+            lo = least_chances(pins, site, e, p, peak[0])
+            highest = most(highest, live_boosts(pins, site, e, boosts))
         for i in range(BATCH):
+            if peak:
+                option.p.lo = item(lo, i)
             option.gate, option.span, option.p.hi = gates[e + i], spans + e + i, item(p, i)
             option += total(item(p, i)) > 0 if LANES == 1 else is_live(pins, site, e)
         e += BATCH
     if 0 <= entry < pins.num_cliques:
         pins.masks[entry] = mask
+    if peak:
+        peak[0] = peak_after(site, highest, peak[0])
     free[0] = if_less(FORCING, greatest(worst), 0, 1)
     return option - options
 
@@ -191,10 +217,10 @@ cdef inline void weigh_options(
         options[i].gain *= total(leverage * slope * options[i].spread)
         outlook.gain = max(outlook.gain, options[i].gain)
     # Once a hub's gates are open its q is near its floor, so what lies below them matters less.
-    outlook.stake = leverage * least(slope, outlook.q.lo * 16 + slope * 0.17)
+    outlook.stake = leverage * least(slope, outlook.q.lo * FLOOR_WORTH + slope * 0.17)
 
 
-cdef inline int size_up(Pins* pins, Option* option, bint is_wanted, bint tangled) noexcept nogil:
+cdef inline int size_up(Pins* pins, Option* option, bint is_wanted, bint tangled, const Real* peak) noexcept nogil:
     """Survey a gate if that is wanted, and set its gain to its thrift. Returns the effort.
 
     A tangled variable is pinned, and leaves each gate for good. Any other needs no pin.
@@ -202,18 +228,28 @@ cdef inline int size_up(Pins* pins, Option* option, bint is_wanted, bint tangled
     cdef Mask mask = pins.masks[option.gate]
     cdef bint clique = option.gate < pins.num_cliques
     cdef int effort = 0
+    cdef Real rising
     if is_wanted:
         pins.masks[option.gate] = GONE
-        effort = survey(pins, option, True) if clique else survey(pins, option, False)
+        if clique:
+            effort = survey(pins, option, True, NULL)
+        elif peak:
+            rising = peak[0]
+            effort = survey(pins, option, False, &rising)
+        else:
+            effort = survey(pins, option, False, NULL)
         option.gain = 1 / (<double>effort * option.span.fanout)
     else:
-        option.p.lo, option.gain = 0, 0
+        option.gain = 0
+        if not peak:
+            option.p.lo = 0
     pins.masks[option.gate] = (UNTOUCHED if clique else GONE) if tangled else mask
     return effort
 
 
 cdef inline Outlook look_ahead(
-    Pins* pins, const Site* site, int entry, Option* options, Real leverage, const Schedule* schedule, bint is_leaf
+    Pins* pins, const Site* site, int entry, Option* options, Real leverage, Real* peak,
+    const Schedule* schedule, bint is_leaf,
 ) noexcept nogil:
     """Fill in the options of a variable that is reached through the gate `entry`, or -1 at a root.
 
@@ -224,17 +260,20 @@ cdef inline Outlook look_ahead(
     cdef Option* option
     cdef Real free, spread = TINY
     cdef int i
-    cdef bint is_wanted, is_put_off, tangled = site.knots != 0, weighs = tangled or not is_leaf
-    outlook.count = list_options(pins, site, entry, options, &free)
+    cdef bint is_wanted, is_put_off, tangled = site.knots != 0, weighs = tangled or not is_leaf or peak != NULL
+    outlook.count = list_options(pins, site, entry, options, &free, peak)
     outlook.free, outlook.f, outlook.gain, outlook.effort = free, Interval(free, free), 0, 8 + 2 * outlook.count
     if LANES == 1 and total(free) == 0:
         outlook.q, outlook.stake, outlook.count = Interval(0, 0), 0, 0
         return outlook
     leverage = leverage * free
     for i in range(outlook.count if weighs else 0):
-        options[i].gain = total(leverage * options[i].p.hi)
+        if peak:
+            options[i].gain = total(leverage * (options[i].p.hi - options[i].p.lo))
+        else:
+            options[i].gain = total(leverage * options[i].p.hi)
     if tangled:
-        sort_options(options, outlook.count)
+        sort_options(options, outlook.count, peak != NULL)
         pin(pins, site)
     cdef Mask own = pins.masks[site.mask]
     pins.masks[site.mask] = GONE  # a long gate lists it
@@ -242,7 +281,7 @@ cdef inline Outlook look_ahead(
         option = options + i
         is_wanted = not weighs or option.gain > schedule.bar * option.span.price
         is_put_off = LANES == 1 and not is_leaf and outlook.effort > schedule.look and is_wanted
-        outlook.effort += size_up(pins, option, is_wanted and not is_put_off, tangled)
+        outlook.effort += size_up(pins, option, is_wanted and not is_put_off, tangled, peak)
         if is_put_off:
             option.gain = 1 / (<double>option.span.price * option.span.fanout)
         outlook.f = add_gate(outlook.f, option.p)

@@ -29,6 +29,7 @@ ctypedef struct Pins:
     Turn peeled          # the least of them
     int num_cliques
     const word* words
+    const float* slacks
     const Place* places
     const Turn* turn
     const int* start     # gate c is members[start[c]:start[c + 1]]
@@ -64,9 +65,13 @@ cdef inline Batch boosts_of(const Pins* pins, const int* gates) noexcept nogil:
     return pins.cells[<int>pins.masks[gates[0]]]
 
 
+cdef inline Batch live_boosts(const Pins* pins, const Site* site, Py_ssize_t e, Batch boosts) noexcept nogil:
+    return if_less(load(turns_of(site) + e), pins.turns, 0, boosts)
+
+
 cdef inline Batch chances_at(const Pins* pins, const Site* site, Py_ssize_t e, Batch boosts) noexcept nogil:
     """Upper bounds on the chance that each gate of a batch forces the variable, which must not be pinned."""
-    return if_less(load(turns_of(site) + e), pins.turns, 0, boosts * load(chances_of(site) + e))
+    return live_boosts(pins, site, e, boosts) * load(chances_of(site) + e)
 
 
 cdef inline bint is_live(const Pins* pins, const Site* site, Py_ssize_t e) noexcept nogil:

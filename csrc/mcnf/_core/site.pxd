@@ -19,6 +19,7 @@ cdef extern from *:
 
 cdef enum:
     FEW_LINKS = 8
+    WORDS_A_SLACK = 3  # a site has more than this for each link
     SPARE_GATES = 64  # for padding; with only one, its mask would chain all pins together
 
 # A number of peeled variables, in a form that keeps its order and that vectors of floats can compare.
@@ -74,6 +75,11 @@ cdef inline const Turn* turns_of(const Site* site) noexcept nogil:
 
 cdef inline const float* chances_of(const Site* site) noexcept nogil:
     return <const float*>(site + 1) + 2 * padded(site.count)
+
+
+cdef inline const float* slacks_of(const word* words, const float* slacks, const Site* site) noexcept nogil:
+    """They lie apart, since few forests have any. Padding reads those of the next site, to no effect."""
+    return slacks + <size_t>place_of(words, site) // WORDS_A_SLACK
 
 
 cdef inline const Span* spans_of(const Site* site) noexcept nogil:

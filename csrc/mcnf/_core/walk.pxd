@@ -14,7 +14,7 @@ from mcnf._core.pins cimport (
 )
 from mcnf._core.real cimport BATCH, LANES, Mask, Real, total
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_present
-from mcnf._core.schedule cimport Option, Outlook, Schedule
+from mcnf._core.schedule cimport PAPER, PLAIN, SLACK, Kind, Option, Outlook, Schedule
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, place_of, site_at, spans_of
 from mcnf._core.tile cimport SETTLED, Tile, add_node, add_row, clear, collapse, deepen, sweep
 from mcnf._core.types cimport allot, ticks
@@ -37,6 +37,8 @@ ctypedef struct Frame:
     Real stake
     Real leverage       # of the next child
     Real presence
+    Real peak           # with its own pin, if there are slacks
+    Real next_peak      # also with those of the children so far, in the gate at hand
     const Site* site
     int depth           # its budget L
     Option* option      # the gate at hand
@@ -84,6 +86,7 @@ cdef inline int prepare(Walk* walk, Forest forest, size_t changes, size_t option
     walk.trail.reserve(changes + FIRST_FREE + 1)
     walk.options.reserve(options + 4)
     pins.words, pins.places, pins.turn = forest.words.data(), forest.places.data(), forest.turn.data()
+    pins.slacks = forest.slacks.data()
     pins.start, pins.members = forest.clauses.start.data(), forest.clauses.members.data()
     pins.num_cliques, walk.is_scattered = forest.num_cliques, forest.is_scattered
     pins.masks, pins.cells = walk.masks.data() + forest.clauses.num_vars, walk.cells.data()
@@ -94,12 +97,12 @@ cdef inline int prepare(Walk* walk, Forest forest, size_t changes, size_t option
     return start_tile(walk)
 
 
-cdef inline Schedule adaptive(double opening) noexcept nogil:
-    return Schedule(1, opening, MAX_DEPTH, False, False, LONGEST_LOOK)
+cdef inline Schedule adaptive(Forest forest, double opening) noexcept nogil:
+    return Schedule(1, opening, MAX_DEPTH, PLAIN if forest.slacks.empty() else SLACK, False, LONGEST_LOOK)
 
 
 cdef inline Schedule as_in_paper(int depth, bint point) noexcept nogil:
-    return Schedule(1, 1, depth, True, point, LONGEST_LOOK)
+    return Schedule(1, 1, depth, PAPER, point, LONGEST_LOOK)
 
 
 cdef inline void adopt(Walk* walk, Schedule schedule, Meter meter) noexcept nogil:
@@ -118,18 +121,20 @@ cdef inline int spend(Walk* walk, Meter meter, ticks effort) except -1 nogil:
 
 
 cdef inline Outlook consider(
-    Walk* walk, const Site* site, const Frame* parent, int depth, Real leverage, bint paper
+    Walk* walk, const Site* site, const Frame* parent, int depth, Real leverage, Real* peak, Kind kind
 ) noexcept nogil:
     cdef Option* options = parent.end if parent else walk.options.data()
-    if paper:
+    if kind == PAPER:
         return follow_paper(
             &walk.pins, site, parent.pinned if parent else walk.pins.path, options,
             depth <= 0 or walk.schedule.bar > 1, walk.schedule.point,
         )
     cdef int entry = parent.option.gate if parent else -1
+    if kind != SLACK:
+        peak = NULL
     if parent and parent.option.gain < LAST_GAIN and site.count <= FEW_LINKS:
-        return look_ahead(&walk.pins, site, entry, options, leverage, &walk.schedule, True)
-    return look_ahead(&walk.pins, site, entry, options, leverage, &walk.schedule, False)
+        return look_ahead(&walk.pins, site, entry, options, leverage, peak, &walk.schedule, True)
+    return look_ahead(&walk.pins, site, entry, options, leverage, peak, &walk.schedule, False)
 
 
 cdef inline Frame* push_frame(
@@ -147,10 +152,10 @@ cdef inline Frame* push_frame(
 
 
 cdef inline int open_node(
-    Walk* walk, Frame* frame, const Outlook* outlook, Mark before, bint paper
+    Walk* walk, Frame* frame, const Outlook* outlook, Mark before, const Real* peak, Kind kind
 ) except -1 nogil:
     cdef int level = frame - walk.frames.data(), i
-    if paper:
+    if kind == PAPER:
         for i in range(walk.pins.path - before.path if walk.dropped else 0):
             walk.dropped.push_back(level)
             walk.dropped.push_back(walk.tile.levels[level].num_nodes - 1)
@@ -162,6 +167,8 @@ cdef inline int open_node(
             fetch_children(&walk.pins, frame.option, frame.end, walk.schedule.opening, True)
     if LANES > 1:  # F is 0 in lanes where the variable is forced
         frame.f.lo = frame.f.hi = outlook.free
+    if kind == SLACK:
+        frame.peak = peak[0]
     frame.stake = outlook.stake
     pin(&walk.pins, frame.site)
     return 0
@@ -189,9 +196,9 @@ cdef inline int add_bud(Walk* walk, Meter meter, const Frame* frame, int level) 
         stem = site_at(walk.pins.words, members_of(walk.pins.words, option.span)[0]).mask
     store_steps(walk.nursery, walk.path.data(), count)
     walk.nursery.buds.push_back(Bud(
-        total(option.p.lo), total(option.p.hi), total(frame.stake), link, stem, x, walk.pins.peeled,
-        walk.tile.levels[level].num_rows, level, count, count + BATCH * (walk.pins.height - FIRST_FREE), 0,
-        Steps(offset=walk.nursery.steps.size() - count),
+        total(option.p.lo), total(option.p.hi), total(frame.stake), total(frame.peak), link, stem, x,
+        walk.pins.peeled, walk.tile.levels[level].num_rows, level, count,
+        count + BATCH * (walk.pins.height - FIRST_FREE), 0, Steps(offset=walk.nursery.steps.size() - count),
     ))
     meter.spent += BUD_EFFORT + count
     return add_row(&walk.tile, level, SETTLED, option.p)
@@ -209,20 +216,20 @@ cdef inline int settle_gate(Walk* walk, Meter meter, Frame* frame, int level) ex
     return 0
 
 
-cdef inline const Site* child_at_hand(const Pins* pins, const Frame* frame, bint paper) noexcept nogil:
-    return site_at(pins.words, pins.places[frame.child[0]] if paper else frame.child[0])
+cdef inline const Site* child_at_hand(const Pins* pins, const Frame* frame, Kind kind) noexcept nogil:
+    return site_at(pins.words, pins.places[frame.child[0]] if kind == PAPER else frame.child[0])
 
 
-cdef inline bint find_child(const Pins* pins, Frame* frame, bint paper) noexcept nogil:
+cdef inline bint find_child(const Pins* pins, Frame* frame, Kind kind) noexcept nogil:
     """Skip the members that are absent, and say whether one is left."""
     while frame.child != frame.stop:
-        if not is_absent(pins, child_at_hand(pins, frame, paper), frame.option.gate < pins.num_cliques):
+        if not is_absent(pins, child_at_hand(pins, frame, kind), frame.option.gate < pins.num_cliques):
             return True
         frame.child += 1
     return False
 
 
-cdef inline void open_gate(Walk* walk, Frame* frame, bint paper) noexcept nogil:
+cdef inline void open_gate(Walk* walk, Frame* frame, Kind kind) noexcept nogil:
     cdef Pins* pins = &walk.pins
     cdef int gate = frame.option.gate
     cdef bint clique = gate < pins.num_cliques
@@ -230,7 +237,7 @@ cdef inline void open_gate(Walk* walk, Frame* frame, bint paper) noexcept nogil:
     if not clique:
         leave(pins, gate)
     frame.before_gate = here(pins)
-    if paper:
+    if kind == PAPER:
         frame.child, frame.stop = pins.members + pins.start[gate], pins.members + pins.start[gate + 1]
         frame.gathered = empty_gate(False)
     else:
@@ -238,13 +245,15 @@ cdef inline void open_gate(Walk* walk, Frame* frame, bint paper) noexcept nogil:
         frame.stop = frame.child + frame.option.span.size
         frame.gathered = before_children(pins, frame.option, clique)
         frame.leverage = leverage_of(pins, frame.option, frame.stake)
+    if kind == SLACK:
+        frame.next_peak = frame.peak
 
 
-cdef inline int next_gate(Walk* walk, Meter meter, Frame* frame, int level, bint paper) except -1 nogil:
+cdef inline int next_gate(Walk* walk, Meter meter, Frame* frame, int level, Kind kind) except -1 nogil:
     """Open the next gate that is worth it and return True, and settle those before it."""
     while frame.option != frame.end:
         if frame.option.gain > walk.schedule.opening:
-            open_gate(walk, frame, paper)
+            open_gate(walk, frame, kind)
             return True
         settle_gate(walk, meter, frame, level)
         leave(&walk.pins, frame.option.gate)
@@ -261,24 +270,24 @@ cdef inline int close_gate(Walk* walk, Frame* frame, int level) except -1 nogil:
     return 0
 
 
-cdef inline bint next_child(Pins* pins, Frame* frame, bint paper) noexcept nogil:
-    cdef const Site* done = child_at_hand(pins, frame, paper)
+cdef inline bint next_child(Pins* pins, Frame* frame, Kind kind) noexcept nogil:
+    cdef const Site* done = child_at_hand(pins, frame, kind)
     frame.child += 1
-    if not find_child(pins, frame, paper):
+    if not find_child(pins, frame, kind):
         return False
     if frame.option.gate >= pins.num_cliques:
         pin(pins, done)
     return True
 
 
-cdef inline int visit_child(Walk* walk, Meter meter, Frame* frame, int level, bint paper) except -1 nogil:
+cdef inline int visit_child(Walk* walk, Meter meter, Frame* frame, int level, Kind kind) except -1 nogil:
     """Open the child at hand and return True, or settle it as a leaf."""
-    cdef const Site* site = child_at_hand(&walk.pins, frame, paper)
-    cdef int depth = frame.depth - (depth_charge(frame.option.width) if paper else 1)
+    cdef const Site* site = child_at_hand(&walk.pins, frame, kind)
+    cdef int depth = frame.depth - (depth_charge(frame.option.width) if kind == PAPER else 1)
     cdef bint clique = frame.option.gate < walk.pins.num_cliques
     cdef Real present = presence(&walk.pins, site, clique)
     cdef Mark before = here(&walk.pins)
-    cdef Outlook outlook = consider(walk, site, frame, depth, frame.leverage * present, paper)
+    cdef Outlook outlook = consider(walk, site, frame, depth, frame.leverage * present, &frame.next_peak, kind)
     cdef Interval q = if_present(outlook.q, present, clique)
     spend(walk, meter, outlook.effort)
     if not clique:
@@ -287,9 +296,9 @@ cdef inline int visit_child(Walk* walk, Meter meter, Frame* frame, int level, bi
         meter.spent += OPENING_EFFORT
         frame = push_frame(walk, level + 1, site, depth, frame.end, outlook.count)
         frame.presence = present
-        open_node(walk, frame, &outlook, before, paper)
+        open_node(walk, frame, &outlook, before, &(frame - 1).next_peak, kind)
         return True
-    if paper:
+    if kind == PAPER:
         add_node(&walk.tile, level + 1, place_of(walk.pins.words, site), site.odds, outlook.f, 1)
         undo(&walk.pins, before)
     else:
@@ -308,25 +317,25 @@ cdef inline int close_node(Walk* walk, Frame* frame, int level) except -1 nogil:
     return 0
 
 
-cdef inline int descend(Walk* walk, Meter meter, bint paper) except -1 nogil:
-    """Build everything below the open root, and close it. `paper` is a constant, to spare the other its tests."""
+cdef inline int descend(Walk* walk, Meter meter, Kind kind) except -1 nogil:
+    """Build everything below the open root, and close it."""
     cdef Frame* frame = walk.frames.data()
     cdef int level = 0
     cdef bint has_child
     while True:
-        if next_gate(walk, meter, frame, level, paper):
-            has_child = find_child(&walk.pins, frame, paper)
+        if next_gate(walk, meter, frame, level, kind):
+            has_child = find_child(&walk.pins, frame, kind)
         else:
             close_node(walk, frame, level)
             if level == 0:
                 return 0
             level, frame = level - 1, frame - 1
-            has_child = next_child(&walk.pins, frame, paper)
+            has_child = next_child(&walk.pins, frame, kind)
         while has_child:
-            if visit_child(walk, meter, frame, level, paper):
+            if visit_child(walk, meter, frame, level, kind):
                 level += 1
                 frame = &walk.frames[level]
                 break
-            has_child = next_child(&walk.pins, frame, paper)
+            has_child = next_child(&walk.pins, frame, kind)
         else:
             close_gate(walk, frame, level)

@@ -1,0 +1,86 @@
+"""The lower bounds that slacks give, at every depth, where pins and overlaps strain them."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from generators import regular
+from stages import forest_of
+
+import mcnf
+from mcnf._core.crown import Column
+from mcnf.arrays import ints
+from mcnf.canopy import Canopy
+from mcnf.run import Run
+from mcnf.workshop import Grower
+
+NUM_VARS = 14
+ZEROS = (np.arange(1 << NUM_VARS)[:, None] >> np.arange(NUM_VARS) & 1).astype(bool)
+
+
+def crowded(seed):
+    """Long clauses on few variables, and each variable's chance of 0. A few short clauses or a clique may join."""
+    rng, variables = random.Random(seed), range(NUM_VARS)
+    arity, usual = rng.choice([(7, 0.5), (5, 0.3), (4, 0.1), (3, 0.02), (4, 1e-4)])
+    clauses = [rng.sample(variables, arity + rng.choice([0, 0, 1, -1])) for _ in range(rng.randint(3, 9))]
+    clauses += map(list, itertools.combinations(rng.sample(variables, 3), 2)) if seed % 8 == 0 else []
+    return clauses, np.array([usual * rng.choice([1, 1, 1, 0.5, 1.3, 1e-25 ** (seed % 2)]) for _ in variables])
+
+
+def true_chances(clauses, priors, order):
+    """Of being 0, for each variable once the earlier ones are 1."""
+    weights = np.where(ZEROS, priors, 1 - priors).prod(axis=1)
+    for clause in clauses:
+        weights[ZEROS[:, clause].all(axis=1)] = 0
+    for x in order:
+        yield weights[ZEROS[:, x]].sum() / weights.sum()
+        weights[ZEROS[:, x]] = 0
+
+
+def slack_cases(seeds):
+    """A grower, and the truth at its roots, for those of some formulas that get slacks."""
+    for clauses, priors in map(crowded, seeds):
+        indptr, weights = np.cumsum([0, *map(len, clauses)]), np.stack([priors, 1 - priors], axis=1)
+        forest = forest_of(
+            mcnf.Formula.from_csr(indptr, np.concatenate(clauses), num_vars=NUM_VARS, weights=weights)
+        )
+        if forest.has_slacks:
+            yield Grower(forest, Run(threads=1)), np.array([*true_chances(clauses, priors, forest.order)])
+
+
+def assert_holds(results, truth):
+    assert (results[:, Column.Q_LO] <= truth * (1 + 1e-14)).all()
+    assert (truth * (1 - 1e-14) <= results[:, Column.Q_HI]).all()
+
+
+def test_trees_of_every_size_hold_the_truth():
+    cases = list(slack_cases(range(1000)))
+    assert len(cases) > 400
+    for (grower, truth), power in itertools.product(cases, range(20)):
+        each = np.ones(len(truth))
+        assert_holds(grower.grow(grower.forest.order, truth * 0.1**power, 1e5 * each, each).results, truth)
+
+
+@pytest.mark.parametrize("is_precise", [False, True])
+def test_bundles_of_every_size_hold_the_truth(is_precise):
+    num_bundles = 0
+    for (grower, truth), top in itertools.product(slack_cases(range(500)), [1e-4, 1e-6, 1e-8, 1e-11]):
+        each = np.ones(len(truth))
+        canopy = Canopy(grower, grower.forest.order, truth * top * 1e-6, 1e5 * each, each, 1e6)
+        bundles = ints(np.arange(len(canopy.bundles)))
+        num_bundles += len(bundles)
+        for scale in 1e-4, 1e-2, 1:
+            canopy.open(bundles, scale, np.full(len(bundles), 1e4), np.full(len(bundles), 1e30), is_precise)
+            assert_holds(canopy.results(), truth)
+    assert num_bundles > 1000
+
+
+def test_short_clauses_get_no_slacks():
+    assert not forest_of(mcnf.Formula(regular(300, 3, 4))).has_slacks
+
+
+def test_slacks_spare_long_clauses_a_level():
+    bounds = mcnf.count(regular(3000, 12, 5), epsilon=1e-6)
+    assert bounds.converged
+    assert bounds.work < 5e6
