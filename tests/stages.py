@@ -36,9 +36,10 @@ def log_chance(formula):
     return math.log(count.numerator) - math.log(count.denominator) - formula._monotone.priors().log_total
 
 
-def forest_of(formula):
+def forest_of(formula, candidates=None):
     clauses = formula._monotone.clauses
-    return Peeling(clauses, formula._monotone.priors().chances).forest(clauses.used(), Meter())
+    peeling = Peeling(clauses, formula._monotone.priors().chances)
+    return peeling.forest(clauses.used() if candidates is None else candidates, Meter())
 
 
 def planted(formula, threshold, opening, budget=3e5):

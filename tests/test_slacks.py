@@ -20,12 +20,12 @@ ZEROS = (np.arange(1 << NUM_VARS)[:, None] >> np.arange(NUM_VARS) & 1).astype(bo
 
 
 def crowded(seed):
-    """Long clauses on few variables, and each variable's chance of 0. A few short clauses or a clique may join."""
+    """Overlapping clauses, perhaps with a clique, and each variable's chance of 0."""
     rng, variables = random.Random(seed), range(NUM_VARS)
-    arity, usual = rng.choice([(7, 0.5), (5, 0.3), (4, 0.1), (3, 0.02), (4, 1e-4)])
+    arity, usual = rng.choice([(7, 0.5), (5, 0.3), (4, 0.1), (3, 0.02), (4, 1e-4), (4, 0.8)])
     clauses = [rng.sample(variables, arity + rng.choice([0, 0, 1, -1])) for _ in range(rng.randint(3, 9))]
-    clauses += map(list, itertools.combinations(rng.sample(variables, 3), 2)) if seed % 8 == 0 else []
-    return clauses, np.array([usual * rng.choice([1, 1, 1, 0.5, 1.3, 1e-25 ** (seed % 2)]) for _ in variables])
+    clauses += map(list, itertools.combinations(rng.sample(variables, 3), 2)) if seed % 3 == 0 else []
+    return clauses, np.array([usual * rng.choice([1, 1, 1, 0.5, 1.2, 1e-25 ** (seed % 2)]) for _ in variables])
 
 
 def true_chances(clauses, priors, order):
@@ -38,15 +38,20 @@ def true_chances(clauses, priors, order):
         weights[ZEROS[:, x]] = 0
 
 
-def slack_cases(seeds):
-    """A grower, and the truth at its roots, for those of some formulas that get slacks."""
-    for clauses, priors in map(crowded, seeds):
-        indptr, weights = np.cumsum([0, *map(len, clauses)]), np.stack([priors, 1 - priors], axis=1)
-        forest = forest_of(
-            mcnf.Formula.from_csr(indptr, np.concatenate(clauses), num_vars=NUM_VARS, weights=weights)
-        )
-        if forest.has_slacks:
-            yield Grower(forest, Run(threads=1)), np.array([*true_chances(clauses, priors, forest.order)])
+def with_slacks(seed):
+    """A grower, and the truth at its roots. Lone edges leave nothing in doubt, so with them slacks seem to pay."""
+    clauses, priors = crowded(seed)
+    padded = clauses + [[x, x + 1] for x in range(NUM_VARS, NUM_VARS + 200, 2)]
+    chances = np.append(priors, [0.5] * 200)
+    formula = mcnf.Formula.from_csr(
+        np.cumsum([0, *map(len, padded)]),
+        np.concatenate(padded),
+        num_vars=len(chances),
+        weights=np.stack([chances, 1 - chances], axis=1),
+    )
+    forest = forest_of(formula, ints(np.arange(NUM_VARS)))
+    assert forest.has_slacks
+    return Grower(forest, Run(threads=1)), np.array([*true_chances(clauses, priors, forest.order)])
 
 
 def assert_holds(results, truth):
@@ -55,9 +60,7 @@ def assert_holds(results, truth):
 
 
 def test_trees_of_every_size_hold_the_truth():
-    cases = list(slack_cases(range(1000)))
-    assert len(cases) > 400
-    for (grower, truth), power in itertools.product(cases, range(20)):
+    for (grower, truth), power in itertools.product(map(with_slacks, range(600)), range(20)):
         each = np.ones(len(truth))
         assert_holds(grower.grow(grower.forest.order, truth * 0.1**power, 1e5 * each, each).results, truth)
 
@@ -65,7 +68,7 @@ def test_trees_of_every_size_hold_the_truth():
 @pytest.mark.parametrize("is_precise", [False, True])
 def test_bundles_of_every_size_hold_the_truth(is_precise):
     num_bundles = 0
-    for (grower, truth), top in itertools.product(slack_cases(range(500)), [1e-4, 1e-6, 1e-8, 1e-11]):
+    for (grower, truth), top in itertools.product(map(with_slacks, range(200)), [1e-4, 1e-6, 1e-8, 1e-11]):
         each = np.ones(len(truth))
         canopy = Canopy(grower, grower.forest.order, truth * top * 1e-6, 1e5 * each, each, 1e6)
         bundles = ints(np.arange(len(canopy.bundles)))
