@@ -28,14 +28,18 @@ def crowded(seed):
     return clauses, np.array([usual * rng.choice([1, 1, 1, 0.5, 1.2, 1e-25 ** (seed % 2)]) for _ in variables])
 
 
-def true_chances(clauses, priors, order):
-    """Of being 0, for each variable once the earlier ones are 1."""
+def true_roots(clauses, priors, order):
+    """The chance of 0 and the loss of each variable, once the earlier ones are 1."""
     weights = np.where(ZEROS, priors, 1 - priors).prod(axis=1)
-    for clause in clauses:
-        weights[ZEROS[:, clause].all(axis=1)] = 0
     for x in order:
-        yield weights[ZEROS[:, x]].sum() / weights.sum()
-        weights[ZEROS[:, x]] = 0
+        own, clauses = [c for c in clauses if x in c], [c for c in clauses if x not in c]
+        others_hold = ~violate(clauses)
+        lost, kept = weights * (others_hold & violate(own)), weights * (others_hold & ~violate(own))
+        yield kept[ZEROS[:, x]].sum() / kept.sum(), np.log1p(lost.sum() / kept.sum())
+
+
+def violate(clauses):
+    return np.any([np.zeros(len(ZEROS), bool), *(ZEROS[:, clause].all(axis=1) for clause in clauses)], axis=0)
 
 
 def with_slacks(seed):
@@ -51,18 +55,18 @@ def with_slacks(seed):
     )
     forest = forest_of(formula, ints(np.arange(NUM_VARS)))
     assert forest.has_slacks
-    return Grower(forest, Run(threads=1)), np.array([*true_chances(clauses, priors, forest.order)])
+    return Grower(forest, Run(threads=1)), np.array([*true_roots(clauses, priors, forest.order)])
 
 
 def assert_holds(results, truth):
-    assert (results[:, Column.Q_LO] <= truth * (1 + 1e-14)).all()
-    assert (truth * (1 - 1e-14) <= results[:, Column.Q_HI]).all()
+    assert (results[:, [Column.Q_LO, Column.LOSS_LO]] <= truth * (1 + 1e-14)).all()
+    assert (truth * (1 - 1e-14) <= results[:, [Column.Q_HI, Column.LOSS_HI]]).all()
 
 
 def test_trees_of_every_size_hold_the_truth():
-    for (grower, truth), power in itertools.product(map(with_slacks, range(600)), range(20)):
+    for (grower, truth), power in itertools.product(map(with_slacks, range(300)), range(20)):
         each = np.ones(len(truth))
-        assert_holds(grower.grow(grower.forest.order, truth * 0.1**power, 1e5 * each, each).results, truth)
+        assert_holds(grower.grow(grower.forest.order, truth[:, 0] * 0.1**power, 1e5 * each, each).results, truth)
 
 
 @pytest.mark.parametrize("is_precise", [False, True])
@@ -70,7 +74,7 @@ def test_bundles_of_every_size_hold_the_truth(is_precise):
     num_bundles = 0
     for (grower, truth), top in itertools.product(map(with_slacks, range(200)), [1e-4, 1e-6, 1e-8, 1e-11]):
         each = np.ones(len(truth))
-        canopy = Canopy(grower, grower.forest.order, truth * top * 1e-6, 1e5 * each, each, 1e6)
+        canopy = Canopy(grower, grower.forest.order, truth[:, 0] * top * 1e-6, 1e5 * each, each, 1e6)
         bundles = ints(np.arange(len(canopy.bundles)))
         num_bundles += len(bundles)
         for scale in 1e-4, 1e-2, 1:

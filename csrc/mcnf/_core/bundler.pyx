@@ -75,6 +75,10 @@ cdef inline void fetch_steps(const Pins* pins, const Bud* bud) noexcept nogil:
         prefetch(site_at(pins.words, pins.places[max(~step, 0)]))
 
 
+cdef int descend_slack(Walk* walk, Meter meter) except -1 nogil:
+    return descend(walk, meter, SLACK)
+
+
 @cython.final
 cdef class Bundler:
     """One thread's working state for the bundles of a forest. After an exception it must be dropped."""
@@ -136,7 +140,10 @@ cdef class Bundler:
         adopt(walk, adaptive(self.forest, 1), meter)
         cdef Frame* frame = push_frame(walk, 0, site, MAX_DEPTH, option, 1)
         frame.stake, frame.peak, frame.presence = stake, peak, 1
-        descend(walk, meter, SLACK if walk.schedule.kind == SLACK else PLAIN)
+        if walk.schedule.kind == SLACK:
+            descend_slack(walk, meter)
+        else:
+            descend(walk, meter, PLAIN)
         sweep(&walk.tile, 0, 1)
         p = clear_of_underflow(walk.tile.levels[0].rows[1].p)
         for lane in range(count):
