@@ -99,11 +99,12 @@ class Stand(ABC):
 
         Budgets guard against a step that is much too long, and then the result is False. A few rows that
         merely outgrow theirs get more. If their total effort `is_foretold`, the budgets may add up to more than
-        the work that is left: few rows use theirs up, and one that is cut short stays as wide as it was.
+        the work that is left: few rows use theirs up, and one that is cut short stays as wide as it was. On a
+        skewed stand no forecast is that good.
         """
         wide = rows[self._is_above(rows, threshold)]
         mean = self.efforts.sum() / max(len(self.all), 1)
-        overdraft = _OVERDRAFT if is_foretold else 1
+        overdraft = _OVERDRAFT if is_foretold and not self.is_skewed else 1
         for _ in range(_RETRIES):
             shares = self.efforts[wide] + mean
             generous = 8 * max(growth, 1) * shares + 4096

@@ -4,6 +4,7 @@ import itertools
 import random
 from fractions import Fraction
 
+import numpy as np
 from hypothesis import strategies as st
 
 FANO = [[1, 2, 3], [1, 4, 5], [1, 6, 7], [2, 4, 6], [2, 5, 7], [3, 4, 7], [3, 5, 6]]
@@ -19,6 +20,12 @@ def regular(num_vars, arity, degree, seed=0):
 def grid(side, steps=((0, 1), (1, 0))):
     cells = list(itertools.product(range(side), repeat=2))
     return [((i, j), (i + a, j + b)) for i, j in cells for a, b in steps if (i + a, j + b) in cells]
+
+
+def bipartite(hubs, others, degree, seed=0):
+    """Edges from each of the others to some hubs."""
+    rng = np.random.default_rng(seed)
+    return [(hub, hubs + y) for y in range(others) for hub in rng.choice(hubs, degree, replace=False).tolist()]
 
 
 def lineage(seed, films, people, genres, roles):

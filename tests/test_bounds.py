@@ -8,7 +8,7 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import pytest
-from generators import FANO, grid, mixed, regular, unate_formulas
+from generators import FANO, bipartite, grid, mixed, regular, unate_formulas
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import assert_encloses, brute_count
@@ -133,18 +133,14 @@ def test_a_lattice_is_not_taken_for_stairs():
 
 
 def test_bundles_below_hubs_do_not_run_far_past_the_target():
-    hubs, rng = 450, np.random.default_rng(1)
-    edges = [(hub, hubs + y) for y in range(1300) for hub in rng.choice(hubs, 5, replace=False).tolist()]
-    bounds = mcnf.count(mcnf.vertex_covers(edges), epsilon=0.005)
+    bounds = mcnf.count(mcnf.vertex_covers(bipartite(450, 1300, 5, seed=1)), epsilon=0.005)
     assert 0.001 < bounds.epsilon <= 0.005
     assert bounds.work < 3e7
 
 
 @pytest.mark.parametrize(("hubs", "others", "degree"), [(227, 2274, 5), (260, 1440, 5), (330, 3450, 4)])
 def test_hubs_of_high_degree_stake_no_more_than_they_need(hubs, others, degree):
-    rng = np.random.default_rng(0)
-    edges = [(hub, hubs + y) for y in range(others) for hub in rng.choice(hubs, degree, replace=False).tolist()]
-    bounds = mcnf.count(mcnf.vertex_covers(edges), epsilon=1e-6)
+    bounds = mcnf.count(mcnf.vertex_covers(bipartite(hubs, others, degree)), epsilon=1e-6)
     assert bounds.converged
     assert bounds.work < 3e7
 

@@ -5,7 +5,7 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
-from generators import grid, regular
+from generators import bipartite, grid, regular
 
 import mcnf
 from mcnf.run import Run
@@ -64,6 +64,12 @@ def test_a_few_huge_trees_that_the_scout_missed_do_not_stay_wide(seed):
     formula = mcnf.Formula([(1 + rng.choice(5000, arity, replace=False)).tolist() for arity in [3, 30] * 800])
     for ticks in 5e6, 1e7:
         assert width(mcnf.count(formula, epsilon=1e-13, method="decay", work_limit=ticks)) < 1e-4
+
+
+@pytest.mark.parametrize("limit", [1.5e7, 2e7, 3e7, 5e7])
+def test_bundles_below_hubs_keep_to_a_work_limit(limit):
+    bounds = mcnf.count(mcnf.vertex_covers(bipartite(227, 2274, 5)), epsilon=1e-13, work_limit=limit)
+    assert bounds.work < 1.05 * limit
 
 
 def test_stairs_use_nearly_all_of_a_work_limit():

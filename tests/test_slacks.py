@@ -87,6 +87,13 @@ def test_short_clauses_get_no_slacks():
     assert not forest_of(mcnf.Formula(regular(300, 3, 4))).has_slacks
 
 
+def test_a_few_long_clauses_among_cliques_and_hubs_bring_no_slacks():
+    triangles = [[x + a, x + b] for x in range(1, 100, 3) for a, b in itertools.combinations(range(3), 2)]
+    star = [[200, x] for x in range(201, 400)]
+    for short in triangles, star:
+        assert not forest_of(mcnf.Formula([*short, *([x, x + 1, x + 2] for x in range(500, 530, 3))])).has_slacks
+
+
 def test_slacks_spare_long_clauses_a_level():
     bounds = mcnf.count(regular(3000, 12, 5), epsilon=1e-6)
     assert bounds.converged

@@ -8,7 +8,7 @@ from functools import partial
 import networkx as nx
 import numpy as np
 import pytest
-from generators import grid, mixed, regular
+from generators import bipartite, grid, mixed, regular
 from oracles import brute_count
 from stages import bundled_losses, log_chance, planted, prepared, tabled_enclosure
 
@@ -49,6 +49,15 @@ def test_lanes_give_the_same_bits_everywhere(problem, lanes, opening, each_instr
     assert narrow.lo <= -log_chance(formula) <= narrow.hi
     assert narrow.width < wide.width / 3
     assert all(result == results[0] for result in results)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("opening", [1, 30, 1e4])
+def test_hubs_that_need_trials_enclose_the_exact_count(seed, opening):
+    formula = mcnf.vertex_covers(bipartite(16, 150, 3, seed))
+    (wide, narrow), _ = bundled_losses(formula, 1e-12 / opening, opening, budget=1e7)
+    assert wide.lo <= narrow.lo <= -log_chance(formula) <= narrow.hi <= wide.hi
+    assert narrow.width < 1e-5
 
 
 @pytest.mark.parametrize("weight", [1, 3, Fraction(4, 5)])

@@ -6,7 +6,7 @@ from mcnf._core.clauses cimport arity
 from mcnf._core.fetch cimport fetch_site
 from mcnf._core.forest cimport Forest
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.site cimport WORDS_A_SLACK, Site, chances_of, gates_of, knot_of, site_at, slacks_of
+from mcnf._core.site cimport WORDS_A_SLACK, Place, Site, chances_of, gates_of, knot_of, site_at, slacks_of
 
 from functools import partial
 
@@ -14,8 +14,8 @@ cdef extern from *:
     const float NO_SLACK "1"             # it leaves the whole chance in doubt
     const double MARGIN "(1 + 0x1p-10)"  # pays for the roundings of floats
     const double INFLATION "0x1p-20"     # of a chance, for each member of its clause
-    const double MOST_DOUBT "0.5"        # slacks make each tick a third dearer
     const float UNCLAMPED "0x1p-119f"    # a smaller chance may be far above the truth
+    const double MOST_DOUBT "0.5"        # slacks make each tick a third dearer
 
 cdef enum:
     MAX_ARITY = 256
@@ -105,18 +105,26 @@ cdef class Slackener:
                 members[i].slack = NO_SLACK
         return size
 
+    cdef inline double weight(self, int c) noexcept nogil:
+        """About the sum of the chances of a gate's links."""
+        cdef const Place* places = self.forest.members + self.forest.clauses.start[c]
+        cdef int i, size = arity(self.forest.clauses, c)
+        cdef double weight = size
+        for i in range(1, 2 if c < self.forest.num_cliques else min(size, <int>MAX_ARITY)):
+            weight *= site_at(self.forest.words.data(), places[i]).ceiling
+        return weight
+
     cdef double share_in_doubt(self, Meter meter) except -1 nogil:
         """Of the chances of some gates, after one pin."""
-        cdef const Member* member
-        cdef double chance, total = 0, doubt = 0
-        cdef long long c, i, count = min(self.forest.clauses.num_clauses, <int>SAMPLE)
-        for c in range(count):
-            for i in range(self.solve(c * self.forest.clauses.num_clauses // count, meter)):
-                member = self.members + i
-                chance = chances_of(member.site)[member.link]
-                total += chance
-                doubt += chance * min(member.slack / member.site.ceiling, 1)
-        return doubt / total if total else 1
+        cdef double total = 0, settled = 0, weight
+        cdef int c, i, n, size, count = min(self.forest.clauses.num_clauses, <int>SAMPLE)
+        for n in range(count):
+            c = <long long>n * self.forest.clauses.num_clauses // count
+            weight, size = self.weight(c), self.solve(c, meter)
+            total += weight
+            for i in range(size):
+                settled += weight / size * max(1 - self.members[i].slack / self.members[i].site.ceiling, 0)
+        return 1 - settled / total if total else 1
 
 
 def lay_some(Forest forest, int begin, int end, Meter meter):

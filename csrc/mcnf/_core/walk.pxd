@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 from mcnf._core.buds cimport BUD_EFFORT, MAX_STEPS, Bud, Nursery, Steps
 from mcnf._core.fetch cimport fetch_children
 from mcnf._core.forest cimport Forest
-from mcnf._core.influence cimport after_sibling, before_children, leverage_of, look_ahead
+from mcnf._core.influence cimport after_sibling, leverage_of, look_ahead
 from mcnf._core.meter cimport Meter, exhausted
 from mcnf._core.paper cimport depth_charge, follow_paper
 from mcnf._core.pins cimport (
@@ -16,6 +16,7 @@ from mcnf._core.real cimport BATCH, LANES, Mask, Real, total
 from mcnf._core.recursion cimport Interval, add_child, add_gate, empty_gate, if_present
 from mcnf._core.schedule cimport PAPER, PLAIN, SLACK, Kind, Option, Outlook, Schedule
 from mcnf._core.site cimport FEW_LINKS, SPARE_GATES, Site, members_of, place_of, site_at, spans_of
+from mcnf._core.survey cimport before_children
 from mcnf._core.tile cimport SETTLED, Tile, add_node, add_row, clear, collapse, deepen, sweep
 from mcnf._core.types cimport allot, ticks
 
