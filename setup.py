@@ -41,7 +41,8 @@ INSTRUCTION_SETS = {"": (16, [])}  # by suffix: the bytes of a vector, and the f
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     FLAGS.append("-mpopcnt")  # NumPy needs it too
     INSTRUCTION_SETS["_avx2"] = (32, ["-mavx2"])
-    INSTRUCTION_SETS["_avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
+    if not CHECKED or "avx512f" in Path("/proc/cpuinfo").read_text():  # a checked build runs where it is made
+        INSTRUCTION_SETS["_avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
 LANES = [("float", 4, 8), ("float", 4, 16), ("float", 4, 32), ("double", 8, 16)]  # a type, its bytes, and how many
 
 
