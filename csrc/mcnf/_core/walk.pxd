@@ -133,7 +133,10 @@ cdef inline Outlook consider(
     cdef int entry = parent.option.gate if parent else -1
     if kind != SLACK:
         peak = NULL
-    if parent and parent.option.gain < LAST_GAIN and site.count <= FEW_LINKS:
+    cdef bint is_leaf = parent and parent.option.gain < LAST_GAIN and site.count <= FEW_LINKS
+    if LANES > 1 or kind == SLACK:  # a copy for leaves would gain little here, and is slow to compile
+        return look_ahead(&walk.pins, site, entry, options, leverage, peak, &walk.schedule, is_leaf)
+    if is_leaf:
         return look_ahead(&walk.pins, site, entry, options, leverage, peak, &walk.schedule, True)
     return look_ahead(&walk.pins, site, entry, options, leverage, peak, &walk.schedule, False)
 
