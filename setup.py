@@ -41,8 +41,11 @@ INSTRUCTION_SETS = {"": (16, [])}  # by suffix: the bytes of a vector, and the f
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     FLAGS.append("-mpopcnt")  # NumPy needs it too
     INSTRUCTION_SETS["_avx2"] = (32, ["-mavx2"])
-    if not CHECKED or "avx512f" in Path("/proc/cpuinfo").read_text():  # a checked build runs where it is made
-        INSTRUCTION_SETS["_avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
+    INSTRUCTION_SETS["_avx512"] = (64, ["-mavx512f", "-mavx512vl", "-mavx512dq"])
+if CHECKED:  # it runs where it is made, and only in the best set
+    offered = {f"-m{flag}" for flag in Path("/proc/cpuinfo").read_text().split()}
+    best = [suffix for suffix, (_, flags) in INSTRUCTION_SETS.items() if offered.issuperset(flags)][-1]
+    INSTRUCTION_SETS = {best: INSTRUCTION_SETS[best]}
 LANES = [("float", 4, 8), ("float", 4, 16), ("float", 4, 32), ("double", 8, 16)]  # a type, its bytes, and how many
 
 

@@ -4,5 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")"
 venv=${MCNF_VENV:-.venv}
 python3 -m venv "$venv"
-"$venv/bin/pip" install --quiet --disable-pip-version-check --editable ".[test]"
+unset PYTHONDONTWRITEBYTECODE # what the tests import is compiled once, and nothing else
+"$venv/bin/pip" install --no-compile --quiet --disable-pip-version-check --editable ".[test]"
 "$venv/bin/python" -m pytest -q "$@"

@@ -21,6 +21,14 @@ def frozen[Array: AnyArray](array: Array) -> Array:
     return array
 
 
+def tighten(lower: Floats, upper: Floats, rows: AnyArray | slice, least: Floats, most: Floats) -> Floats:
+    """Intersect some rows of the intervals with others, in place. Returns their new widths."""
+    lo: Floats = lower[rows]
+    hi: Floats = upper[rows]
+    lower[rows], upper[rows] = np.maximum(lo, least, out=lo), np.minimum(hi, most, out=hi)
+    return hi - lo
+
+
 def offsets(lengths: Any) -> Ints:
     """CSR offsets from row lengths."""
     return ints(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))

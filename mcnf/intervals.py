@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcnf._core.priors import as_floats
-from mcnf.arrays import AnyArray, Chances, Floats, Ints, ints
+from mcnf.arrays import AnyArray, Chances, Floats, Ints, ints, tighten
 from mcnf.enclosure import STEP_ERROR, Span
 from mcnf.monotone import Monotone
 from mcnf.reduction import Reduction
@@ -64,8 +64,7 @@ class Intervals:
         self._meet(rows, *_widened(np.where(self._flipped[rows], no, yes), error))
 
     def _meet(self, rows: AnyArray | slice, lower: Floats, upper: Floats) -> None:
-        self.lower[rows] = np.maximum(self.lower[rows], lower)
-        self.upper[rows] = np.minimum(self.upper[rows], upper)
+        tighten(self.lower, self.upper, rows, lower, upper)
 
 
 def _widened(values: Floats, error: float) -> tuple[Floats, Floats]:

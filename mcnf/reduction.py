@@ -6,7 +6,7 @@ from mcnf._core.clauses import Clauses
 from mcnf._core.fold import fold
 from mcnf._core.simplify import simplify
 from mcnf._core.tape import Tape
-from mcnf.arrays import Chances, Floats, Ints, ints
+from mcnf.arrays import Chances, Floats, Ints, ints, tighten
 from mcnf.enclosure import STEP_ERROR
 from mcnf.run import Run
 
@@ -56,8 +56,7 @@ class Reduction:
         self._bounds[:], self._bounds[variables] = (0, 1), 0
 
     def meet(self, variables: Ints, least: Floats, most: Floats) -> None:
-        self._bounds[variables, 0] = np.maximum(self._bounds[variables, 0], least)
-        self._bounds[variables, 1] = np.minimum(self._bounds[variables, 1], most)
+        tighten(self._bounds[:, 0], self._bounds[:, 1], variables, least, most)
 
     def original_bounds(self, variables: Ints) -> tuple[Floats, Floats]:
         least, most = self._tape.unwind(self._bounds)[variables].T

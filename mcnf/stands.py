@@ -7,7 +7,7 @@ import numpy as np
 
 from mcnf._core.crown import Column
 from mcnf._core.priors import accurate_sum
-from mcnf.arrays import AnyArray, Floats, Ints, ints
+from mcnf.arrays import AnyArray, Floats, Ints, ints, tighten
 from mcnf.canopy import WIDEST_LOSS, Canopy, loss_widths
 from mcnf.curve import LEAST_THRESHOLD, Sample
 from mcnf.enclosure import Span
@@ -131,9 +131,7 @@ class Losses(Stand):
         return Span(lo, accurate_sum(self._hi) if np.isfinite(self._hi).all() else math.inf)
 
     def _meet(self, rows: AnyArray, least: Floats, greatest: Floats) -> None:
-        lo = self._lo[rows] = np.maximum(self._lo[rows], least)
-        hi = self._hi[rows] = np.minimum(self._hi[rows], greatest)
-        self.widths[rows] = np.minimum(hi - lo, WIDEST_LOSS)
+        self.widths[rows] = np.minimum(tighten(self._lo, self._hi, rows, least, greatest), WIDEST_LOSS)
 
 
 class Trees(Losses):

@@ -107,8 +107,7 @@ def test_the_roots_with_few_branches_go_down_a_step_first():
     assert landing.work < past.work < 1.6 * landing.work
 
 
-def test_crowns_go_deeper_where_floats_would_fall_short():
-    """Floats under the first crown that pays stop at a width near 3e-7."""
+def test_bundles_turn_to_doubles_where_floats_would_fall_short():
     formula = mcnf.Formula(regular(930, 10, 5))
     coarse, fine = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (1e-5, 2e-7))
     assert fine.converged
@@ -117,11 +116,11 @@ def test_crowns_go_deeper_where_floats_would_fall_short():
 
 
 def test_lanes_of_doubles_reach_a_landing_that_floats_would_miss():
-    """It is at a width of 3.9e-8, and floats stop at 4.8e-8."""
-    formula = mcnf.Formula(regular(1200, 12, 5))
-    coarse, fine = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (1e-5, 4e-8))
+    """To try floats first takes twice the work."""
+    formula = mcnf.Formula(regular(3000, 12, 4))
+    coarse, fine = (mcnf.count(formula, epsilon=math.expm1(width / 2)) for width in (1e-6, 3e-9))
     assert fine.converged
-    assert fine.work < 15 * coarse.work
+    assert fine.work < 6 * coarse.work
     assert coarse.log_lower < fine.log_estimate < coarse.log_upper
 
 

@@ -17,7 +17,7 @@ from functools import partial
 
 import pytest
 from distributed import Client, LocalCluster
-from generators import FANO, grid, regular
+from generators import FANO, bipartite, grid, regular
 
 import mcnf
 
@@ -37,7 +37,7 @@ quiet = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
 def repeatable(**options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return replace(mcnf.count(HARD, work_limit=1e9, **options), seconds=0)
+        return replace(mcnf.count(HARD, work_limit=4e8, **options), seconds=0)
 
 
 @pytest.mark.parametrize("name", ENDLESS)
@@ -128,6 +128,13 @@ def test_a_process_pool_takes_the_bethe_bounds_too():
         remote = mcnf.count(formula, epsilon=epsilon, executor=pool)
     assert replace(remote, seconds=0) == replace(mcnf.count(formula, epsilon=epsilon), seconds=0)
     assert "_grow_copses" in pool.kernels
+
+
+def test_slacks_and_trials_give_the_same_bits_on_threads_and_in_a_pool():
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        for formula in mcnf.Formula(regular(930, 10, 5)), mcnf.vertex_covers(bipartite(235, 1106, 4)):
+            ways = {"threads": 1}, {"threads": 3}, {"executor": pool}
+            assert len({replace(mcnf.count(formula, epsilon=2e-7, **way), seconds=0) for way in ways}) == 1
 
 
 class DyingPool(CountingPool):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcnf.arrays import AnyArray, Floats
+from mcnf.arrays import AnyArray, Floats, Ints
 from mcnf.formula import Formula
 from mcnf.theory.potential import Phi
 from mcnf.tree import ComputationTree
@@ -21,7 +21,8 @@ def deficit(clauses: Formula | Iterable[Sized], *, k: int) -> int:
         arities = clauses._monotone.clauses.arities()
     else:
         arities = np.array([len(clause) for clause in clauses], int)
-    return int(np.maximum(k - arities[arities > 1], 0).sum())
+    short: Ints = arities[(arities > 1) & (arities < k)]
+    return k * len(short) - int(short.sum())
 
 
 def message(ratio: Any, deficit: Any, *, delta: float) -> Any:
