@@ -110,4 +110,5 @@ class Canopy:
 
 
 def loss_widths(results: Floats) -> Floats:
-    return np.minimum(results[:, Column.LOSS_HI] - results[:, Column.LOSS_LO], WIDEST_LOSS)
+    widths: Floats = results[:, Column.LOSS_HI] - results[:, Column.LOSS_LO]
+    return np.minimum(widths, WIDEST_LOSS)
