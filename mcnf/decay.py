@@ -10,7 +10,7 @@ from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after, sou
 from mcnf.passes import WORTH_REGROWING, Pass
 from mcnf.planting import Planting
 from mcnf.run import Run
-from mcnf.stairs import LEAST_FANOUT, STEEP_FANOUT, Descent, find_stairs
+from mcnf.stairs import STEEP_FANOUT, Descent, find_stairs, may_have_stairs
 from mcnf.stands import Trees
 from mcnf.workshop import Grower
 
@@ -40,7 +40,7 @@ class Factors:
         first = trees.begin(threshold, budget)
         self.plain = Curve(first, slopes)  # that of whole trees
         self._planting = Planting(trees, self.plain)
-        self._may_have_stairs = threshold == math.inf and forest.fanout >= LEAST_FANOUT
+        self._may_have_stairs = threshold == math.inf and may_have_stairs(forest)
         self._pass: Pass | Descent = Pass(trees, self.plain, first)
 
     @property
@@ -91,8 +91,8 @@ class Factors:
         room = room_after(current.start, run) if isinstance(current, Pass) else current.room()
         effort = min(needed, room * (1 if planting.size else CROWN_GAIN))
         crown = planting.wanted(current, effort, target) if needed > NEAR * current.start.effort else 0
-        may_have_stairs, self._may_have_stairs = self._may_have_stairs, False
-        if may_have_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, needed, room):
+        seeks_stairs, self._may_have_stairs = self._may_have_stairs, False
+        if seeks_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, needed, room):
             self._pass = find_stairs(current, target)
         elif isinstance(current, Pass) and current.is_first and current.stand.is_skewed and not is_last:
             self._pass = sound(current, target, room, planting.size)

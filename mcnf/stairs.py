@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf.arrays import AnyArray
 from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
@@ -16,6 +17,7 @@ from mcnf.passes import Pass
 from mcnf.stands import Stand
 
 LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
+_LEAST_SLACK_FANOUT = 8.5  # where slacks pay, widths fall fast, which sets the steps further apart
 STEEP_FANOUT = 26  # with more, steps are to be expected
 _TALL = 24  # a step's growth of effort times its fall in width
 _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
@@ -32,6 +34,10 @@ _NEAR = 3  # times the effort so far; for less, a pass over all rows is dearer t
 _ROUNDING = 0.03  # of the width of a landing; to make up for more would cost more than doubles do
 _SPARE_ROUNDING = 0.3  # of what the target leaves above that
 _MARGIN = 0.05  # of the width that is to go
+
+
+def may_have_stairs(forest: Forest) -> bool:
+    return forest.fanout >= (_LEAST_SLACK_FANOUT if forest.has_slacks else LEAST_FANOUT)
 
 
 def stride_below(sample: Sample) -> Sample:

@@ -124,6 +124,13 @@ def test_lanes_of_doubles_reach_a_landing_that_floats_would_miss():
     assert coarse.log_lower < fine.log_estimate < coarse.log_upper
 
 
+@pytest.mark.parametrize("epsilon", [1e-8, 3e-9, 1e-9])
+def test_long_clauses_of_degree_two_go_down_stairs(epsilon):
+    bounds = mcnf.count(regular(9000, 9, 2), epsilon=epsilon)
+    assert bounds.converged
+    assert bounds.work < 1.5e7
+
+
 def test_a_lattice_is_not_taken_for_stairs():
     formula = mcnf.dominating_sets(nx.grid_graph((15, 8, 5), periodic=True))
     bounds = mcnf.count(formula, epsilon=0.015)
