@@ -61,7 +61,7 @@ def extremes() -> None:
 def threads() -> None:
     many, lattice = regular(1200, 3, 6), mcnf.independent_sets(grid(60))
     jobs = {
-        "many trees": lambda n: mcnf.count(many, method="decay", work_limit=4e9, threads=n),
+        "many trees": lambda n: mcnf.count(many, method="decay", work_limit=2e9, time_limit=None, threads=n),
         "one tree": lambda n: mcnf.marginals(lattice, [1830], method="decay", work_limit=3e9, threads=n),
         "estimate": lambda n: mcnf.estimate(many, epsilon=0.003, threads=n),
     }

@@ -32,7 +32,8 @@ _ROOM = 0.8  # of the work that the limits leave
 _SWELLING = 0.55  # effort goes at least as this power of the lowering
 _POWER = 2.5  # the threshold goes about as this power of the width
 _MARGIN = 0.85  # of the tolerance; to fall short costs a whole round
-_OPENING = 300.0  # how far above the thresholds crowns end, while memory lasts
+_OPENING = 300.0  # how far above the thresholds crowns end, while they are small
+_AMPLE_CROWN = 2e4  # ticks a stem; a larger one fills no more lanes, and each root is planted on one thread
 _CROWN_BYTES = 100  # of the limit, for each tick of a crown that may still grow
 
 
@@ -89,7 +90,7 @@ class Rounds:
         canopy = Canopy(grower, roots, thresholds, affordable, expected, self._opening)
         opened = _open_within_limits(canopy, budgets.sum(), expected.sum(), run)
         planted = max(canopy.efforts.sum(), 1)
-        if _CROWN_BYTES * planted > run.memory_limit:
+        if _CROWN_BYTES * planted > run.memory_limit or planted > _AMPLE_CROWN * stems:
             self._opening *= _STEP
         return canopy.results(), canopy.efforts * (1 + opened / planted)
 

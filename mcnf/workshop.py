@@ -1,10 +1,9 @@
 """The crew that grows the trees of a forest: the tools of each worker, and the jobs that it can be given."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -83,8 +82,7 @@ def _grow_trees(
     workshop.builder.bound(roots, thresholds, budgets, sheet, meter, **options)
 
 
-@dataclass(frozen=True)
-class _Opener:
+class _Opener(NamedTuple):
     bundles: Bundles
     chosen: Ints
     budgets: Floats

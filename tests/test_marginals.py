@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from oracles import weighted_models
 
 import mcnf
+from mcnf.canopy import Canopy
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
 
@@ -120,3 +121,10 @@ def test_bundles_among_hubs_stay_near_a_work_limit():
     terms = [[*term, 3000] for term in lineage(2, 400, 100, 10, 1500)]
     with pytest.warns(mcnf.ConvergenceWarning):
         assert mcnf.marginals(terms, method="decay", work_limit=1e8).work < 2e8
+
+
+def test_threads_can_share_nearly_all_the_work_on_one_variable(monkeypatch):
+    crowns = []
+    monkeypatch.setattr("mcnf.rounds.Canopy", lambda *plan: crowns.append(Canopy(*plan)) or crowns[-1])
+    found = mcnf.marginals(regular(1200, 3, 4), [5], tolerance=1e-5, method="decay", work_limit=2e8)
+    assert 0 < sum(crown.efforts.sum() for crown in crowns) < found.work / 20
