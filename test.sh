@@ -4,6 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")"
 venv=${MCNF_VENV:-.venv}
 python3 -m venv "$venv"
-unset PYTHONDONTWRITEBYTECODE # what the tests import is compiled once, and nothing else
+unset PYTHONDONTWRITEBYTECODE # pip compiles nothing, so Python should keep what it imports
 "$venv/bin/pip" install --no-compile --quiet --disable-pip-version-check --editable ".[test]"
 "$venv/bin/python" -m pytest -q "$@"

@@ -25,7 +25,7 @@ cdef inline bint place(Wager* wager, Outlook* root, double opening) noexcept nog
     wager.is_held = root.stake > TOLERANCE * (max(wager.limit, FIRST_LIMIT * opening) + sure)
     if wager.is_held and wager.limit:
         root.stake = wager.limit = max(wager.limit, sure)
-    return wager.limit or not wager.is_held
+    return wager.limit > 0 or not wager.is_held
 
 
 cdef inline void raise_limit(Wager* wager) noexcept nogil:
