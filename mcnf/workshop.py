@@ -1,9 +1,10 @@
 """The crew that grows the trees of a forest: the tools of each worker, and the jobs that it can be given."""
 
 import math
+from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -82,7 +83,8 @@ def _grow_trees(
     workshop.builder.bound(roots, thresholds, budgets, sheet, meter, **options)
 
 
-class _Opener(NamedTuple):
+@dataclass(frozen=True)
+class _Opener:
     bundles: Bundles
     chosen: Ints
     budgets: Floats
