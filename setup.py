@@ -1,5 +1,6 @@
 """Builds each Cython module under csrc/. MCNF_CHECKED=address,undefined adds bounds checks and those sanitizers."""
 
+import gc
 import os
 import sysconfig
 from pathlib import Path
@@ -23,7 +24,8 @@ FLAGS = [
 ALWAYS_INLINE = "-DCYTHON_INLINE=inline __attribute__((always_inline))"  # lanes must stay in registers
 SANITIZERS = [f"-fsanitize={CHECKED}", "-fno-sanitize-recover=all"] if CHECKED else []
 NO_SCOPES = "-fno-sanitize-address-use-after-scope"  # Cython's variables last as long as their functions
-FLAGS += ["-O2", "-g1", "-D_GLIBCXX_ASSERTIONS", NO_SCOPES] if CHECKED else ["-O3", "-g0", ALWAYS_INLINE]
+FLAGS += ["-Og", "-g1", "-D_GLIBCXX_ASSERTIONS", NO_SCOPES] if CHECKED else ["-O3", "-g0", ALWAYS_INLINE]
+HOT = ("builder", "bundler", "coupling_", "glauber_")  # their vectors repay a checked build the time to optimise
 
 BUILD = "build/checked" if CHECKED else "build/release"
 RUNTIME = "mcnf._core.runtime"  # Cython's support code, which would else be compiled into every module
@@ -66,7 +68,8 @@ def translate(extensions: list[Extension], folder: str, flags: list[str]) -> lis
     )
     for each in extensions:  # only now, since cythonize pools the flags that one source is given
         standard = ["-std=c++17"] if each.language == "c++" else []
-        each.extra_compile_args, each.extra_link_args = standard + FLAGS + SANITIZERS + flags, SANITIZERS
+        level = ["-O2"] if CHECKED and each.name.rpartition(".")[2].startswith(HOT) else []
+        each.extra_compile_args, each.extra_link_args = standard + FLAGS + level + SANITIZERS + flags, SANITIZERS
     return extensions
 
 
@@ -74,6 +77,7 @@ def variant(module: str, suffix: str, flags: list[str]) -> list[Extension]:
     return translate([extension(SOURCES / f"mcnf/_core/{module}.pyx", suffix)], module + suffix, flags)
 
 
+gc.set_threshold(200_000)  # Cython makes millions of objects, and would spend a third of its time on collecting
 plain = [extension(source) for source in sorted(SOURCES.rglob("*.pyx"))]
 modules = translate([Extension(RUNTIME, []), *plain], "cython", [])
 for suffix, (vector_bytes, flags) in INSTRUCTION_SETS.items():

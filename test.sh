@@ -6,4 +6,4 @@ venv=${MCNF_VENV:-.venv}
 python3 -m venv "$venv"
 unset PYTHONDONTWRITEBYTECODE # pip compiles nothing, so Python should keep what it imports
 "$venv/bin/pip" install --no-compile --quiet --disable-pip-version-check --editable ".[test]"
-"$venv/bin/python" -m pytest -q "$@"
+"$venv/bin/python" -m pytest -q -n auto --maxprocesses 4 --dist worksteal "$@"

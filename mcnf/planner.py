@@ -4,17 +4,18 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from mcnf._core.clauses import Clauses
 from mcnf._core.meter import Stopped
 from mcnf._core.simplify import simplify
-from mcnf.bethe import Bethe
 from mcnf.enclosure import Enclosure, Settled, Span
 from mcnf.exact import CHEAP, exact_count
-from mcnf.hybrid import Hybrid
 from mcnf.monotone import Monotone, Priors
-from mcnf.plans import Core
 from mcnf.run import Run
+
+if TYPE_CHECKING:  # the code for trees is half of the time to import, and small formulas never need it
+    from mcnf.plans import Core
 
 # From what is known and the error that rounding adds, the width of ln S that would be narrow enough.
 type Wanted = Callable[[Enclosure, float], float]
@@ -42,6 +43,8 @@ class Planner:
 
     @cached_property
     def core(self) -> Core:
+        from mcnf.plans import Core
+
         return Core(self._clauses, self.priors, self._run)
 
     def at_a_glance(self) -> Enclosure:
@@ -66,6 +69,9 @@ class Planner:
 
     def _passes(self, core: Core, method: str, wanted: Wanted, may_give_up: bool) -> Iterator[Enclosure]:
         """Ends when only rounding is left."""
+        from mcnf.bethe import Bethe
+        from mcnf.hybrid import Hybrid
+
         hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
         bethe = Bethe(core, self._run)
