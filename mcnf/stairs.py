@@ -22,6 +22,7 @@ STEEP_FANOUT = 26  # with more, steps are to be expected
 _TALL = 24  # a step's growth of effort times its fall in width
 _STRIDE = 2.5  # a lowering of the threshold that stays on a landing
 _MOST_STRIDES = 5
+_SHORT_LANDING = 12  # a lowering of the threshold from a step that surely clears it
 _WAVE = 4  # times the effort so far
 _LEAST_WAVE = 2e6  # ticks
 _WAVE_OF_WORK = 0.25  # of what is left; its rows need slack in their budgets
@@ -48,12 +49,17 @@ def _kept(landings: Sequence[Sample]) -> float:
     return min(max(landings[-1].width / max(landings[-2].width, 1e-300), 1e-6), 0.5)
 
 
-def next_landing(landings: Sequence[Sample], stand: Stand) -> Sample:
-    """A forecast from the last two. The step itself lies where its gain, the width over its effort, is enough."""
+def next_landing(landings: Sequence[Sample], stand: Stand, target: float = 0) -> Sample:
+    """A forecast from the last two. The step itself lies where its gain, the width over its effort, is enough.
+
+    A step that will reach the target need not end in the middle of a landing, which is dear if there is none.
+    """
     (above, landing), fanout = landings[-2:], stand.fanout
     growth = max(landing.effort / above.effort, fanout / 2)
     kept = _kept(landings)
-    depth = min(0.8 * math.sqrt(growth / kept), stand.longest_landing)  # the middle of the landing
+    depth = 0.8 * math.sqrt(growth / kept)  # the middle of the landing
+    if stand.has_short_landings or kept * landing.width < target:
+        depth = min(depth, _SHORT_LANDING)
     threshold = landing.width / landing.effort / fanout / depth
     threshold = min(max(threshold, LEAST_THRESHOLD), stride_below(landing).threshold)
     return Sample(threshold, kept * landing.width, growth * landing.effort)
@@ -70,17 +76,17 @@ def find_stairs(first: Pass, target: float) -> Pass | Descent:
             break
         if first.stalled and first.scouted.width < start.width / 2:
             landed = first.follow()
-            return Descent(first.stand, first.curve, [start, landed.start])
+            return Descent(first.stand, first.curve, [start, landed.start], target)
     return first if first.is_scouted else first.follow()
 
 
 class Descent:
     """The rows of a stand go down one step, the most rewarding first, and only as many as the target needs."""
 
-    def __init__(self, stand: Stand, curve: Curve, landings: list[Sample]) -> None:
+    def __init__(self, stand: Stand, curve: Curve, landings: list[Sample], target: float = 0) -> None:
         self.stand, self.curve, self.landings = stand, curve, landings
         self.start = self.scouted = landings[-1]
-        below = next_landing(landings, stand)
+        below = next_landing(landings, stand, target)
         self._threshold, self._width_below = below.threshold, below.width
         # The fewer ticks a row took, the fewer branches it has. Its step is then lower, and keeps less width.
         widths, efforts = stand.widths + 1e-300, stand.efforts
@@ -178,5 +184,5 @@ class Descent:
             return landed
         landed.scout_at(stride_below(self.start))  # a lattice has a large fanout too, but no landings
         if landed.stalled:
-            return Descent(stand, self.curve, [*self.landings, self.start])
+            return Descent(stand, self.curve, [*self.landings, self.start], target)
         return landed if landed.is_scouted else landed.follow()

@@ -40,7 +40,7 @@ class Stand(ABC):
     is_skewed = False  # the whole will narrow much faster than its rows
     branching = 0.7  # the height of a row's next step goes as this power of its effort
     allowed_rounding = math.inf  # a width; if floats would leave more, all rows are grown in doubles
-    longest_landing = math.inf  # as a ratio of thresholds, from a step to the middle of its landing
+    has_short_landings = False
 
     def __init__(self, widths: Floats, efforts: Floats, run: Run, fanout: float) -> None:
         self.widths, self.efforts, self.run, self.fanout = widths, efforts, run, fanout
@@ -193,7 +193,7 @@ class Undergrowth(Stand):
 
     overhead = RETRACING
     branching = 0
-    longest_landing = 12  # bundles differ in their stakes
+    has_short_landings = True  # bundles differ in their stakes
 
     def __init__(self, trees: Trees, top: float, bottom: float, budget: float) -> None:
         self._trees, self.bottom = trees, bottom

@@ -3,7 +3,7 @@
 
 from mcnf._core.pins cimport Pins, is_live
 from mcnf._core.schedule cimport Option
-from mcnf._core.site cimport Site, Span, gates_of, members_of, site_at, spans_of
+from mcnf._core.site cimport Site, Span, gates_of, members_of, site_at, slacks_of, spans_of
 from mcnf._core.types cimport prefetch
 
 cdef enum:
@@ -37,6 +37,8 @@ cdef inline void fetch_neighbours(const Pins* pins, const Site* site, bint masks
                 fetch_masks(pins, neighbour)
             else:
                 fetch_site(neighbour)
+                if pins.slacks:
+                    prefetch(slacks_of(pins.words, pins.slacks, neighbour))
 
 
 cdef inline void fetch_children(

@@ -8,7 +8,7 @@ from mcnf._core.pins cimport (
 from mcnf._core.real cimport BATCH, DOWN, IS_DOUBLE, LANES, TINY, UP, Batch, Real, if_less, least, most, none_of
 from mcnf._core.recursion cimport Interval, add_child, empty_gate, gate_chance, if_present
 from mcnf._core.schedule cimport Option
-from mcnf._core.site cimport Knots, Place, Site, gates_of, knot_of, members_of, site_at
+from mcnf._core.site cimport Knots, Place, Site, gates_of, knot_of, members_of, site_at, slacks_of
 from mcnf._core.types cimport prefetch
 
 cdef enum:
@@ -98,6 +98,8 @@ cdef inline int survey(Pins* pins, Option* option, bint clique, Real* peak) noex
     while member != end:
         site, member = site_at(pins.words, member[0]), member + 1
         prefetch(site_at(pins.words, member[0]))  # after the last, mostly the first of the next gate
+        if peak:
+            prefetch(slacks_of(pins.words, pins.slacks, site_at(pins.words, member[0])))
         if not is_absent(pins, site, clique):
             count = live_count(pins, site)
             if site.knots & knot and member != end:
