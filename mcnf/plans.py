@@ -42,9 +42,10 @@ class Peeling:
 
     def forest(self, candidates: Ints, meter: Meter) -> Forest:
         if self._gates or self.clauses.num_literals < _WORTH_A_THREAD:
-            order = peeling_order(self.clauses, candidates, meter)
+            order = peeling_order(self.clauses, self.chances, candidates, meter)
         else:
-            order, _ = meter.together([(peeling_order, self.clauses, candidates), (self.gates,)], [0.5, 0.5])
+            calls = (peeling_order, self.clauses, self.chances, candidates), (self.gates,)
+            order, _ = meter.together(calls, [0.5, 0.5])
         planter, self._planter = self._planter, None
         return planter.finish(order, meter) if planter else Forest(*self.gates(meter), self.chances, order, meter)
 
