@@ -135,15 +135,15 @@ cdef class Peeler:
         return kept
 
     cdef int is_in_clique(self, int c) except -1 nogil:
-        """Whether the two ends of an edge have a common neighbour."""
+        """Whether the two ends of an edge share a good part of their neighbours."""
         cdef vector[int] these, those
+        cdef size_t shared = 0
         cdef int x
         self.list_neighbours(self.clauses.members[self.clauses.start[c]], these)
         self.list_neighbours(self.clauses.members[self.clauses.start[c] + 1], those)
         for x in these:
-            if find(those.begin(), those.end(), x) != those.end():
-                return True
-        return False
+            shared += find(those.begin(), those.end(), x) != those.end()
+        return 5 * shared > those.size()
 
     cdef int is_crowded(self, int level) except -1 nogil:
         """Judged by a neighbour each of some of its variables, since those of a hub may well be thin.
