@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 LEAST_THRESHOLD = 1e-305
 FAST_DECAY = 2  # an elasticity
+SLOW_DECAY = 0.15
 _BASELINE = 8  # slopes are taken over this much growth of the effort, since regular formulas give stairs
 _LONG_FALL = 30  # or over this much fall of the width, if that comes first
 _SUM_OF_SLOPES = 1.08  # a threshold is a width over an effort, so they add up to about 1

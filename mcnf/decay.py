@@ -4,7 +4,7 @@ import math
 
 from mcnf._core.forest import Forest
 from mcnf.canopy import CROWN_GAIN, effort_with_crowns
-from mcnf.curve import USUAL, Curve, Sample, Slopes
+from mcnf.curve import SLOW_DECAY, USUAL, Curve, Sample, Slopes
 from mcnf.enclosure import Span
 from mcnf.pacing import NEAR, carry_on, hurry, is_idle, is_near, room_after, sound
 from mcnf.passes import WORTH_REGROWING, Pass
@@ -133,6 +133,8 @@ class Factors:
         if isinstance(self._pass, Pass) and not planting.size and effort < crown / 32:  # to learn which are large
             trees.regrow(trees.all, self.plain.at_effort(crown / 16).threshold, crown / 16 / effort)
             self._leave_crowns()
+        if not planting.size and self.plain.slopes.elasticity < SLOW_DECAY:
+            trees.handicap()
         if design := planting.design(self._pass, crown, needed, target):
             if planting.size:
                 self._leave_crowns()  # first, so that their memory is free

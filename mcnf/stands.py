@@ -16,10 +16,14 @@ from mcnf.workshop import RETRACING, Grower
 
 _CACHED_ROWS = 2**14
 _CACHED_LITERALS = 2**17
+_BARE_EFFORT = 64.0  # ticks, for a tree that opens nothing
 _RETRIES = 4
 _OVERDRAFT = 8  # times the work that is left
 _OVERSTATED = 2  # times the width, for the sum of the bundles' own
 _VAGUE = 16  # a ratio of the bounds on a root's chance of 0
+_LEAST_GROWTH = 1.5  # of a tree's effort, for it to show an elasticity
+_SLUGGISH = 0.15  # an elasticity; such a tree gains a quarter of what its gates promise
+_STUCK = 0.01  # the least that is believed
 
 
 def alike(widths: Floats) -> float:
@@ -135,14 +139,18 @@ class Losses(Stand):
 
 
 class Trees(Losses):
-    """`shares` are the trees' parts of the effort if all had one threshold, as far as is known."""
+    """`shares` are the trees' parts of the effort in one pass, as far as is known.
+
+    Each tree's threshold is that of the pass times its `handicap`.
+    """
 
     def __init__(self, grower: Grower) -> None:
         self.grower, order = grower, grower.forest.order
         self.roots: Ints = np.sort(order) if grower.forest.clauses.num_literals > _CACHED_LITERALS else order
-        super().__init__(0.0, np.full(len(order), 64.0), grower.run, grower.forest.fanout)
+        super().__init__(0.0, np.full(len(order), _BARE_EFFORT), grower.run, grower.forest.fanout)
         self.shares = np.full(len(order), 1 / max(len(order), 1))
         self._vague = np.zeros(len(order), bool)
+        self.handicaps: Floats = np.broadcast_to(1.0, len(order))
 
     @property
     def is_vague(self) -> bool:
@@ -154,7 +162,7 @@ class Trees(Losses):
         return self._totals().widened(0)
 
     def _grow(self, rows: AnyArray, threshold: float, budgets: Floats, expected: Floats) -> Floats:
-        sheet = self.grower.grow(self.roots[rows], np.full(len(rows), threshold), budgets, expected)
+        sheet = self.grower.grow(self.roots[rows], threshold * self.handicaps[rows], budgets, expected)
         self.meet(rows, sheet.results)
         return sheet.efforts
 
@@ -177,13 +185,28 @@ class Trees(Losses):
         """Some rows that were grown alike divide anew the share that they have together."""
         self.shares[rows] = efforts * (self.shares[rows].sum() / max(efforts.sum(), 1))
 
+    def handicap(self) -> None:
+        """Move effort away from trees that have repaid little so far. The total stays about the same.
+
+        A gate is valued by its width. Where correlations do not decay, opening it leaves nearly all of that.
+        """
+        unlimited = np.full(len(self.all), math.inf)
+        bare = self.grower.grow(self.roots, unlimited, unlimited, np.full(len(self.all), _BARE_EFFORT))
+        growths = self.efforts / np.maximum(bare.efforts, 1)
+        falls = (loss_widths(bare.results) + 1e-300) / (self.widths + 1e-300)
+        elasticities = np.log(falls) / np.log(np.maximum(growths, _LEAST_GROWTH))
+        handicaps = np.square(1 + _SLUGGISH / np.maximum(elasticities, _STUCK))
+        is_known = growths > _LEAST_GROWTH
+        handicaps[~is_known] = np.median(handicaps[is_known]) if is_known.any() else 1
+        self.handicaps = handicaps * float(np.sum(self.shares / handicaps))
+
     def probe(self, aim: Sample, share: float = 1 / 16) -> Sample:
         """What a pass would give, from trees that are picked in proportion to their efforts."""
         shares = self.shares + 1 / len(self.all)
         chances = np.minimum(shares * max(share * len(self.all), 1), 1)
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
         expected = np.minimum(aim.effort, self.run.work_left / 32) * shares[rows]
-        sheet = self.grower.grow(self.roots[rows], np.full(len(rows), aim.threshold), 16 * expected, expected)
+        sheet = self.grower.grow(self.roots[rows], aim.threshold * self.handicaps[rows], 16 * expected, expected)
         width, effort = (float(np.sum(x / chances[rows])) for x in (loss_widths(sheet.results), sheet.efforts))
         return Sample(aim.threshold, width, max(effort, 1))
 
@@ -199,7 +222,7 @@ class Undergrowth(Stand):
         self._trees, self.bottom = trees, bottom
         shares = trees.shares + trees.widths / max(trees.widths.sum(), 1e-300)
         budgets = budget * (0.45 * shares + 0.1 / len(shares))
-        thresholds = np.full(len(budgets), bottom)
+        thresholds = bottom * trees.handicaps
         self.canopy = Canopy(trees.grower, trees.roots, thresholds, budgets, budgets / 64, top / bottom)
         trees.apportion(trees.all, np.maximum(self.canopy.efforts, 1))
         widths = self.bottom * self.canopy.bundles.widths(ints(np.arange(len(self.canopy.bundles))))
