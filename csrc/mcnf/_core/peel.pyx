@@ -148,7 +148,7 @@ cdef class Peeler:
     cdef int is_crowded(self, int level) except -1 nogil:
         """Judged by a neighbour each of some of its variables, since those of a hub may well be thin.
 
-        The edges of a clique contract far more than they would apart.
+        A front gains nothing on longer clauses than triples, nor on cliques, which contract more than their edges.
         """
         cdef const int* members
         cdef double total = 0
@@ -159,9 +159,9 @@ cdef class Peeler:
             members = &self.clauses.members[self.clauses.start[c]]
             if self.satisfied[c]:
                 continue
-            if arity(self.clauses, c) > 2:
+            if arity(self.clauses, c) == 3:
                 total += self.contraction(members[members[0] == x], c)
-            elif not self.is_in_clique(c):
+            elif arity(self.clauses, c) == 2 and not self.is_in_clique(c):
                 total += self.contraction(members[members[0] == x], c) + EDGE_ALLOWANCE
             count += 1
             if count == SAMPLE:
