@@ -69,8 +69,11 @@ class Factors:
             return max(effort_with_crowns(self.plain.at_width(target).effort, planting.stems(current)), measured)
         needed = current.needed(target)
         # A few rows can make up a little.
-        left = min(needed, WORTH_REGROWING * max(needed - current.start.effort, 0))
-        return left if planting.size else effort_with_crowns(left, planting.stems(current))
+        return self._with_crowns(min(needed, WORTH_REGROWING * max(needed - current.start.effort, 0)))
+
+    def _with_crowns(self, effort: float) -> float:
+        planting = self._planting
+        return effort if planting.size else effort_with_crowns(effort, planting.stems(self._pass))
 
     def effort_to_match(self, other: Sample) -> float:
         """The effort that these trees need for a width that others reach. The scout goes as far as they did."""
@@ -81,7 +84,7 @@ class Factors:
 
     def least_effort(self, forecast: float) -> float:
         """If the limits leave less, the target is given up."""
-        return min(forecast / _DOUBT, _FORESIGHT * self.horizon)
+        return min(forecast / _DOUBT, self._with_crowns(_FORESIGHT * self.horizon))
 
     def refine(self, target: float) -> None:
         """Take one step: plant crowns, or go on with the pass."""
