@@ -24,7 +24,7 @@ from mcnf.pacing import carry_on, is_idle, room_after
 from mcnf.passes import Pass
 from mcnf.plans import Core
 from mcnf.run import Run
-from mcnf.stairs import LEAST_FANOUT, STEEP_FANOUT
+from mcnf.stairs import STEEP_FANOUT
 from mcnf.stands import Losses
 
 _ROUNDING = 2.0**-42  # of the loss, for each literal and variable
@@ -158,7 +158,7 @@ class Bethe:
 
 def _floor(trees: Factors) -> float:
     """About the least width that it reaches on a random formula of any size."""
-    is_fast = trees.plain.slopes.elasticity > FAST_DECAY and trees.fanout < LEAST_FANOUT  # stairs only seem so
+    is_fast = trees.plain.slopes.elasticity > FAST_DECAY and not trees.may_have_stairs  # stairs only seem so
     return _FLOOR * math.pow(trees.fanout, 1.5) * (_FAST_FLOOR if is_fast else 1)
 
 

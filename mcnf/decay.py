@@ -40,7 +40,8 @@ class Factors:
         first = trees.begin(threshold, budget)
         self.plain = Curve(first, slopes)  # that of whole trees
         self._planting = Planting(trees, self.plain)
-        self._may_have_stairs = threshold == math.inf and may_have_stairs(forest)
+        self.may_have_stairs = may_have_stairs(forest)
+        self._seeks_stairs = threshold == math.inf and self.may_have_stairs
         self._pass: Pass | Descent = Pass(trees, self.plain, first)
 
     @property
@@ -94,7 +95,7 @@ class Factors:
         room = room_after(current.start, run) if isinstance(current, Pass) else current.room()
         effort = min(needed, room * (1 if planting.size else CROWN_GAIN))
         crown = planting.wanted(current, effort, target) if needed > NEAR * current.start.effort else 0
-        seeks_stairs, self._may_have_stairs = self._may_have_stairs, False
+        seeks_stairs, self._seeks_stairs = self._seeks_stairs, False
         if seeks_stairs and isinstance(current, Pass) and self._is_worth_stairs(target, needed, room):
             self._pass = find_stairs(current, target)
         elif isinstance(current, Pass) and current.is_first and current.stand.is_skewed and not is_last:

@@ -17,7 +17,8 @@ from mcnf.run import Run
 if TYPE_CHECKING:  # the code for trees is half of the time to import, and small formulas never need it
     from mcnf.plans import Core
 
-# From what is known and the error that rounding adds, the width of ln S that would be narrow enough.
+# From what is known and the error that rounding adds, the width of ln S that would be narrow enough. It is
+# negative if rounding alone is too wide.
 type Wanted = Callable[[Enclosure, float], float]
 
 _SMALL_FORMULA = 4000  # literals and variables together
@@ -25,6 +26,8 @@ _ALWAYS_EXACT = 32  # variables
 _HORIZON = 100  # the planner looks no further than this many times the last pass
 _OUT_OF_REACH = 4  # times the work that is left
 _MOMENT = 5e9  # ticks; beyond this it stakes little more than it has spent, since the clock may stop it
+_LOSS_ROUNDING = 6e-13  # of the loss; a little more than the width that complete trees leave
+_NEGLIGIBLE = 0.02  # of the width by which rounding misses the target
 _LAST_RESORT = 1e10  # ticks for exact work once trees are limited by rounding
 
 
@@ -81,8 +84,10 @@ class Planner:
             if known != before:
                 yield known
             self._run.check()
-            target = max(wanted(known, plan.settled.error), 0) / max(plan.settled.sensitivity(loss), 1e-300)
-            target = min(target * (1 - 1e-9), factors.width * 0.999)
+            allowed = wanted(known, plan.settled.error) / max(plan.settled.sensitivity(loss), 1e-300)
+            if allowed < 0 and factors.width < _LOSS_ROUNDING * loss.lo - _NEGLIGIBLE * allowed:
+                return
+            target = min(max(allowed, 0) * (1 - 1e-9), factors.width * 0.999)
             if bethe.advance(factors, target):
                 continue
             if not factors.is_exhausted:

@@ -16,7 +16,7 @@ from mcnf.curve import LEAST_THRESHOLD, Curve, Sample
 from mcnf.passes import Pass
 from mcnf.stands import Stand
 
-LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
+_LEAST_FANOUT = 13  # with less, steps are too low to matter, and too close to aim between
 _LEAST_SLACK_FANOUT = 8.5  # where slacks pay, widths fall fast, which sets the steps further apart
 STEEP_FANOUT = 26  # with more, steps are to be expected
 _TALL = 24  # a step's growth of effort times its fall in width
@@ -38,7 +38,7 @@ _MARGIN = 0.05  # of the width that is to go
 
 
 def may_have_stairs(forest: Forest) -> bool:
-    return forest.fanout >= (_LEAST_SLACK_FANOUT if forest.has_slacks else LEAST_FANOUT)
+    return forest.fanout >= (_LEAST_SLACK_FANOUT if forest.has_slacks else _LEAST_FANOUT)
 
 
 def stride_below(sample: Sample) -> Sample:

@@ -99,6 +99,13 @@ def test_a_target_just_past_a_landing_costs_a_part_of_the_step():
     assert past.log_lower < far.log_estimate < past.log_upper
 
 
+def test_a_last_step_goes_no_deeper_than_it_must():
+    """These hubs give two landings, and then a slope. The middle of a third would take 2.7e7 ticks."""
+    bounds = mcnf.count(mcnf.vertex_covers(bipartite(312, 2249, 3)), epsilon=4e-8)
+    assert bounds.converged
+    assert bounds.work < 2e7
+
+
 def test_the_roots_with_few_branches_go_down_a_step_first():
     """A landing is at a width of 7.35."""
     formula = mcnf.Formula(regular(1500, 6, 13))

@@ -134,3 +134,12 @@ def test_a_run_that_the_clock_has_paced_stops_just_short_of_converging(monkeypat
     assert marginals.status == "time_limit"
     assert np.all((marginals.lower <= chances.upper) & (chances.lower <= marginals.upper))
     assert np.sum(marginals.upper - marginals.lower > 1e-4) == 1
+
+
+@pytest.mark.parametrize("degree", [2, 3])
+def test_a_target_below_the_rounding_is_given_up_once_trees_add_little_to_it(degree):
+    with pytest.warns(mcnf.ConvergenceWarning):
+        bounds = mcnf.count(regular(3000, 20, degree), epsilon=1e-13, method="decay", work_limit=1e8)
+    assert bounds.status == "precision"
+    assert bounds.work < 1e7
+    assert bounds.epsilon < 5e-11
