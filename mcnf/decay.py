@@ -62,6 +62,10 @@ class Factors:
         """Only rounding is left."""
         return is_idle(self._pass.start)
 
+    @property
+    def _is_slow(self) -> bool:
+        return self.plain.slopes.elasticity < SLOW_DECAY
+
     def forecast(self, target: float) -> float:
         """The effort that it would still take to reach a width."""
         current, planting = self._pass, self._planting
@@ -84,8 +88,12 @@ class Factors:
         return self.plain.at_width(other.width).effort
 
     def least_effort(self, forecast: float) -> float:
-        """If the limits leave less, the target is given up."""
-        return min(forecast / _DOUBT, self._with_crowns(_FORESIGHT * self.horizon))
+        """If the limits leave less, the target is given up.
+
+        Where decay is slow, forecasts are poor, and to give up late costs little width.
+        """
+        foresight = _FORESIGHT * self.horizon
+        return min(forecast / _DOUBT, self._with_crowns(foresight) if self._is_slow else foresight)
 
     def refine(self, target: float) -> None:
         """Take one step: plant crowns, or go on with the pass."""
@@ -137,7 +145,7 @@ class Factors:
         if isinstance(self._pass, Pass) and not planting.size and effort < crown / 32:  # to learn which are large
             trees.regrow(trees.all, self.plain.at_effort(crown / 16).threshold, crown / 16 / effort)
             self._leave_crowns()
-        if not planting.size and self.plain.slopes.elasticity < SLOW_DECAY:
+        if self._is_slow and not planting.size:
             trees.handicap()
         if design := planting.design(self._pass, crown, needed, target):
             if planting.size:
