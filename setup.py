@@ -38,7 +38,7 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
-# The samplers, and the bundler in lanes, are built for each instruction set. mcnf._core.simd says which may run.
+# The samplers, the tables and the bundler in lanes are built for each instruction set. mcnf._core.simd says which may run.
 INSTRUCTION_SETS = {"": (16, [])}  # by suffix: the bytes of a vector, and the flags
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     FLAGS.append("-mpopcnt")  # NumPy needs it too
@@ -82,8 +82,8 @@ plain = [extension(source) for source in sorted(SOURCES.rglob("*.pyx"))]
 modules = translate([Extension(RUNTIME, []), *plain], "cython", [])
 for suffix, (vector_bytes, flags) in INSTRUCTION_SETS.items():
     if suffix:
-        for sampler in ("glauber", "coupling"):
-            modules += variant(sampler, suffix, [*flags, f"-DMCNF_VECTOR_BYTES={vector_bytes}"])
+        for module in ("glauber", "coupling", "blocks"):
+            modules += variant(module, suffix, [*flags, f"-DMCNF_VECTOR_BYTES={vector_bytes}"])
     for lane, lane_bytes, lanes in LANES:
         shape = [f"-DMCNF_LANE={lane}", f"-DMCNF_LANES={lanes}"]
         shape += [f"-DMCNF_VECTOR_BYTES={min(vector_bytes, lane_bytes * lanes)}", "-fno-tree-vectorize"]

@@ -1,14 +1,15 @@
 """Eliminates the nodes of an outline one after another, on a stack of dense tables."""
 
 cimport cython
+from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.string cimport memmove
 from libcpp.algorithm cimport sort
 
-from mcnf._core.blocks cimport BLOCK, Block, fill_block, prepare
 from mcnf._core.meter cimport charge
 from mcnf._core.types cimport allot, prefetch
 from mcnf._core.wide cimport Chance, narrow, times, widen
 
+from mcnf._core import simd
 from mcnf._core.meter import Stopped
 
 cpdef enum:
@@ -25,7 +26,7 @@ cdef class Eliminator:
     def __init__(self, Clauses clauses, Outline outline, node_of, priors, Meter meter):
         self.clauses, self.outline, self.node_of, self.priors, self.meter = clauses, outline, node_of, priors, meter
         self.bit_of.assign(outline.variable.size(), -1)
-        prepare(&self.scratch)
+        self.fill_block = <Fill>PyCapsule_GetPointer(simd.load("blocks").FILL, NULL)
 
     cdef int run(self, int begin, int end, bint failing, Wide* result) except -1 nogil:
         """Take some nodes into the chance that every clause holds, or that one fails."""
@@ -82,7 +83,7 @@ cdef int find_scope(Eliminator self, int v, size_t first_child) except -1 nogil:
     self.own.clear()
     self.bit_of[v] = 63  # outside every mask's range
     for i in range(first_child, self.tables.size()):
-        for f in range(1, self.tables[i].width):
+        for f in range(self.tables[i].width - 1):
             admit(self, self.scopes[self.tables[i].scope + f])
     for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
         c, lowest = self.clauses.occurrences[e], v
@@ -92,7 +93,7 @@ cdef int find_scope(Eliminator self, int v, size_t first_child) except -1 nogil:
             self.own.push_back(c)
             for f in range(start[c], start[c + 1]):
                 admit(self, self.node_of[members[f]])
-    sort(self.scope.begin(), self.scope.end())
+    sort(self.scope.rbegin(), self.scope.rend())
     return 0
 
 
@@ -105,7 +106,7 @@ cdef int find_masks(Eliminator self, size_t first_child) except -1 nogil:
         self.bit_of[self.scope[i]] = i
     for i in range(first_child, self.tables.size()):
         mask = 0
-        for e in range(1, self.tables[i].width):
+        for e in range(self.tables[i].width - 1):
             mask |= 1ULL << self.bit_of[self.scopes[self.tables[i].scope + e]]
         self.sources.push_back(Source(self.entries.data() + self.tables[i].entries, mask))
     for c in self.own:
@@ -121,6 +122,7 @@ cdef int find_masks(Eliminator self, size_t first_child) except -1 nogil:
 cdef int make_room(Eliminator self, size_t size) except -1 nogil:
     cdef vector[double] larger
     cdef size_t held = self.entries.capacity()
+    size += VECTOR
     if size > held:
         self.meter.claim(8.0 * (size + size // 2))
         allot(larger, size + size // 2)
@@ -140,22 +142,19 @@ cdef int fill(
     Eliminator self, size_t start, size_t first_child, double no, double yes, bint failing
 ) except -1 nogil:
     cdef size_t size = 1ULL << self.scope.size()
-    cdef double[2] neutral
+    cdef double[VECTOR + 1] neutral
     find_masks(self, first_child)
     if self.sources.empty():
         neutral[0] = neutral[1] = not failing
         self.sources.push_back(Source(&neutral[0], 0))
     cdef Block block = Block(
-        NULL, 0, (min(size, <size_t>BLOCK) + 3) // 4, self.sources.data(), self.sources.size(),
-        self.masks.data(), self.masks.size(), no, yes,
+        NULL, 0, min(size, <size_t>BLOCK), self.sources.data(), self.sources.size(), self.masks.data(),
+        self.masks.size(), no, yes, failing,
     )
     while block.begin < size:
-        charge(self.meter, 32 + block.count * (1 + block.num_sources) // 2 + block.num_clauses)
+        charge(self.meter, 32 + block.size * (1 + block.num_sources) // 8 + block.num_clauses)
         block.target = self.entries.data() + start + block.begin
-        if failing:
-            fill_block(&block, &self.scratch, True)
-        else:
-            fill_block(&block, &self.scratch, False)
+        self.fill_block(&block)
         block.begin += BLOCK
     return 0
 
@@ -166,13 +165,13 @@ cdef double eliminate(Eliminator self, int v, double no, double yes, bint failin
     cdef double scale = no
     while first_child and self.tables[first_child - 1].node > v - self.outline.size[v]:
         first_child -= 1
-        scale *= self.entries.data()[end_of(self, first_child + 1) - 2]
+        scale *= self.entries.data()[(self.tables[first_child].entries + end_of(self, first_child + 1)) // 2 - 1]
     scale = 1 if failing else scale + yes
     find_scope(self, v, first_child)
     if self.scope.size() > MAX_WIDTH:
         with gil:
             raise Stopped("memory_limit")
-    cdef size_t size = 1ULL << self.scope.size(), room = max(size, <size_t>4)
+    cdef size_t size = 1ULL << self.scope.size(), room = max(size, <size_t>VECTOR)
     cdef Table table = Table(v, self.scope.size(), self.top, self.scopes.size())
     cdef size_t bottom = end_of(self, first_child)
     if first_child < self.tables.size():
