@@ -38,7 +38,7 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
-# The samplers, the tables and the bundler in lanes are built for each instruction set. mcnf._core.simd says which may run.
+# Samplers, tables and the bundler in lanes are built for each instruction set. mcnf._core.simd says which may run.
 INSTRUCTION_SETS = {"": (16, [])}  # by suffix: the bytes of a vector, and the flags
 if "x86_64" in (os.environ.get("ARCHFLAGS") or sysconfig.get_platform()):
     FLAGS.append("-mpopcnt")  # NumPy needs it too

@@ -13,6 +13,7 @@ from mcnf._core.cutset import choose_cutset
 from mcnf._core.eliminator import MAX_WIDTH
 from mcnf._core.meter import Meter
 from mcnf._core.minfill import MAX_CLIQUE_ARITY
+from mcnf._core.stretches import LEAST_SLICED_WIDTH
 from mcnf._core.strips import NUM_STYLES, cut_into_strips
 from mcnf.arrays import Ints, ints, offsets
 from mcnf.plans import Peeling
@@ -20,8 +21,9 @@ from mcnf.run import Run
 
 FEW_CUTS = 16  # then the whole core may be within reach of a circuit
 _NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always 0
-_TICKS_AN_ENTRY = 0.3
-_TICKS_TO_MAP = 10  # an entry of the widest table, in fresh memory
+_STRIP_PRICE = 0.08  # ticks an entry
+_REGION_PRICE = 0.2  # the same, where most tables have several children
+_TICKS_TO_MAP = 5  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _BOUGHS = 256
 _ROOM = 6  # bits of width that are kept back for the boughs' tables, and for those that threads are at
@@ -45,6 +47,7 @@ class Cut(NamedTuple):
     order: Ints
     effort: float
     boughs: int  # the most subtrees that threads may count apart
+    has_slices: bool
 
 
 class TooManyCuts(Exception):
@@ -57,9 +60,10 @@ class _Method(NamedTuple):
     kernel: Callable[[Clauses, int, int, Meter], tuple[Ints, Ints, Ints]]
     entries: float
     thinning: int
+    price: float
 
     def effort(self, width: int) -> float:
-        return (_TICKS_AN_ENTRY * self.entries / float(width**self.thinning) + _TICKS_TO_MAP) * 2.0**width
+        return (self.price * self.entries / float(width**self.thinning) + _TICKS_TO_MAP) * 2.0**width
 
     def corrected(self, width: int, widths: Ints) -> _Method:
         return self._replace(entries=float(np.exp2(widths - width).sum()) * width**self.thinning)
@@ -97,8 +101,8 @@ class Cutter:
     @cached_property
     def _methods(self) -> list[_Method]:
         size, styles = self._size, range(NUM_STYLES if self._spread < _REGULAR else 0)
-        strips = [_Method(partial(cut_into_strips, style), 0.6 * size, 0) for style in styles]
-        return [_Method(choose_cutset, 8 * size, 2), *strips]
+        strips = [_Method(partial(cut_into_strips, style), 0.6 * size, 0, _STRIP_PRICE) for style in styles]
+        return [_Method(choose_cutset, 8 * size, 2, _REGION_PRICE), *strips]
 
     @cached_property
     def _spread(self) -> float:
@@ -152,18 +156,18 @@ class Cutter:
         if len(hubs) > max_size:
             self.is_narrow = True
             raise TooManyCuts
-        for slack in (1, 2):  # the first round may only correct the method's estimate
+        for excess in (2, 6):  # the first round may only correct the method's estimate
             results = self._race(budget, max_size - len(hubs))
             if not results:
                 break
             method, width, cutset, order = min(results, key=lambda result: result.badness)
             self._methods = [method]
-            if method.effort(width) <= 3 * slack * budget:
+            if method.effort(width) <= excess * budget:
                 self.width, remainder = width, rest.without(cutset)
                 kept = order[remainder.degrees()[order] > 0]
                 peeled, effort = np.concatenate([handles, hubs, cutset]), method.effort(width)
-                has_boughs = self._is_bushy and width <= self._widest - _ROOM
-                return Cut(peeling, peeled, remainder, kept, effort, _BOUGHS if has_boughs else 0)
+                boughs = _BOUGHS if self._is_bushy and width <= self._widest - _ROOM else 0
+                return Cut(peeling, peeled, remainder, kept, effort, boughs, width >= LEAST_SLICED_WIDTH)
         return None
 
     @property

@@ -18,7 +18,7 @@ from mcnf.orders import TICKS_A_STATE, states_of_fronts
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
 
-_SHARE = 0.11  # of the effort that trees are about to take; they have every thread, and exact work has one
+_SHARE = 0.11  # of the effort that trees are about to take; they have every thread, and exact work often one
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_A_BYTE = 1.2  # about as much work as a circuit can hold
@@ -35,6 +35,7 @@ _FRONT_PRICE = 5e3  # ticks a literal, for asking whether a front would be narro
 _CLIQUE_SHARE = 1 / 16  # of that, for the literals that cliques replace
 _BLIND_PRICE = 2e5  # ticks a literal, for a circuit where nothing speaks for one
 _BLIND_WAIT = 1e4  # ticks a literal; to look for an order can take a sixth of that
+_ANY_WEIGHTS = 120  # times the effort of tables, for a circuit in their place
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
 _WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
@@ -61,7 +62,7 @@ class Hybrid:
         tight = _TIGHT if self._core.clauses.num_literals > _LARGE else _VERY_TIGHT
         if self._is_sparse and target < tight * self._size and self._cutter.is_flat:
             with self._run.attempt():
-                if cut := self._choose_cut(2 * self._cutting, self._size // 20):
+                if cut := self._choose_cut(self._cutting / 2, self._size // 20):
                     forest, remainder = self._prepare(cut)
                     return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
@@ -161,13 +162,13 @@ class Hybrid:
             (peeling.forest, cut.cutset),
             (chance_by_tables, cut.remainder, cut.order, peeling.chances, cut.boughs),
         )
+        takes_every_thread = cut.boughs or cut.has_slices
         try:
-            forest, remainder = [run.call(*call) for call in calls] if cut.boughs else run.together(*calls)
+            forest, remainder = [run.call(*call) for call in calls] if takes_every_thread else run.together(*calls)
         except Stopped as stop:
             if stop.args[0] != "precision":
                 raise
-            # A circuit is slower, but takes any weights.
-            budget = TICKS_A_STATE * cut.effort + 10 * self._cutting
+            budget = _ANY_WEIGHTS * cut.effort + 10 * self._cutting
             remainder = gamble_on_chances(cut.remainder, peeling.chances, run, budget)
             forest = run.call(peeling.forest, cut.cutset)
         return forest, remainder

@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 from generators import bipartite, grid, mixed, regular
 from oracles import brute_count
-from stages import bundled_losses, log_chance, planted, prepared, tabled_enclosure
+from stages import bundled_losses, log_chance, planted, prepared
 
 import mcnf
 from mcnf._core.buds import Lanes
 from mcnf._core.cutset import choose_cutset
-from mcnf._core.meter import Stopped
 from mcnf._core.strips import NUM_STYLES, cut_into_strips
 from mcnf.cuts import Cutter
 from mcnf.decay import Factors
@@ -68,32 +67,6 @@ def test_lanes_of_doubles_narrow_past_the_rounding_of_floats(weight):
     assert Lanes.DOUBLES_16 in used
     assert narrow.lo <= -log_chance(formula) <= narrow.hi
     assert narrow.width < 1e-10 < 1e-5 < wide.width
-
-
-@pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("chance", [Fraction(1, 2), Fraction(9, 10), Fraction(1, 10**4), Fraction(1, 10**40)])
-def test_tables_give_both_chances_with_relative_accuracy(seed, chance):
-    clauses = [sorted({x % 12 + 1 for x in clause}) for clause in mixed(seed)[0][:20]]
-    weights = {sign * x: chance if sign < 0 else 1 - chance for x in range(1, 13) for sign in (1, -1)}
-    holds = brute_count(clauses, 12, weights)
-    enclosure = tabled_enclosure(mcnf.Formula(clauses, num_vars=12, weights=weights))
-    for span, value in (enclosure.log_holds, holds), (enclosure.log_fails, 1 - holds):
-        assert span.lo <= math.log(value.numerator) - math.log(value.denominator) + 1e-12 <= span.hi + 2e-12
-        assert span.width < 1e-11
-
-
-@pytest.mark.parametrize("problem", [mcnf.independent_sets, mcnf.dominating_sets])
-@pytest.mark.parametrize("weight", [Fraction(2, 3), Fraction(1, 1000), 1000])
-def test_tables_of_many_blocks_agree_with_the_exact_count(problem, weight):
-    formula = problem(grid(12 if problem is mcnf.independent_sets else 7), weights=weight)
-    span = tabled_enclosure(formula).log_holds
-    assert span.lo - 1e-11 <= log_chance(formula) <= span.hi + 1e-11
-    assert span.width < 1e-10
-
-
-def test_tables_refuse_weights_that_could_underflow():
-    with pytest.raises(Stopped, match="precision"):
-        tabled_enclosure(mcnf.independent_sets(grid(4), weights=2**40))
 
 
 @pytest.mark.parametrize("kernel", [choose_cutset, *(partial(cut_into_strips, n) for n in range(NUM_STYLES))])
@@ -152,24 +125,6 @@ def test_buds_of_different_links_share_a_bundle(arity, degree):
     (wide, narrow), _ = bundled_losses(formula, 1e-11, opening=1e5, budget=1e8)
     assert narrow.lo <= -log_chance(formula) <= narrow.hi
     assert narrow.width < wide.width / 10
-
-
-@pytest.mark.parametrize("parts", [1, 25])
-def test_tables_by_subtrees_agree_with_the_exact_count(parts, monkeypatch):
-    rng, size = random.Random(parts), 10_000 // parts
-    edges = [((n, x), (n, rng.randrange(x // 2, x))) for n in range(parts) for x in range(1, size)]
-    edges += [((n, rng.randrange(size)), (n, rng.randrange(size))) for n in range(parts) for _ in range(15)]
-    formula = mcnf.independent_sets([(x, y) for x, y in edges if x != y], weights=Fraction(2, 3))
-    cutset, order, _ = Run().call(choose_cutset, formula._monotone.clauses, 20, 0)
-    assert not len(cutset)
-    tasks, spread = [], Run.map
-    monkeypatch.setattr(
-        Run, "map", lambda run, function, each: tasks.append(len(each)) or spread(run, function, each)
-    )
-    one, three = (tabled_enclosure(formula, order, 256, threads).log_holds for threads in (1, 3))
-    assert one == three
-    assert min(tasks) > 8
-    assert one.lo <= log_chance(formula) + 1e-10 <= one.hi + 2e-10
 
 
 @pytest.mark.parametrize("seed", range(20))

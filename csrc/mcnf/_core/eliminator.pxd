@@ -14,6 +14,11 @@ cdef enum:
     BLOCK = 1024  # entries
     VECTOR = 8    # entries, in the widest; so many can be read or written from any entry on
 
+# In place of a bit, for a node that is set. No index has these.
+cdef enum:
+    SET_TO_ONE = 62
+    SET_TO_ZERO = 63
+
 # Bit i of an index is the i-th highest node of the scope, so the parent is 0 in the first half and 1 in the second.
 ctypedef struct Table:
     int node
@@ -41,14 +46,6 @@ ctypedef struct Block:
 
 ctypedef void (*Fill)(const Block*) noexcept nogil
 
-# A subtree that is eliminated apart, on any thread.
-ctypedef struct Bough:
-    int begin       # of its nodes
-    int end
-    Wide scale      # what its table is divided by
-    vector[double] entries
-    vector[int] scope
-
 
 @cython.final
 cdef class Eliminator:
@@ -61,13 +58,19 @@ cdef class Eliminator:
     cdef vector[double] entries      # theirs, in its capacity as far as `top`
     cdef size_t top
     cdef vector[int] scopes          # theirs
-    cdef vector[int] scope           # of the node at hand
+    cdef Table table                 # of the node at hand
+    cdef vector[int] scope           # its own
     cdef vector[signed char] bit_of  # by node: its place in `scope`, or -1
     cdef vector[int] own             # the clauses whose lowest member is the node at hand
     cdef vector[size_t] masks        # theirs, within `scope`
     cdef vector[Source] sources      # its children's tables
     cdef Fill fill_block             # from the selected build of `blocks`
 
-    cdef int run(self, int begin, int end, bint failing, Wide* result) except -1 nogil
-    cdef int saw_off(self, Bough* bough) except -1 nogil
-    cdef int graft(self, Bough* bough) except -1 nogil
+    cdef void clear(self) noexcept nogil
+    cdef size_t first_child(self, int v) noexcept nogil
+    cdef double greatest(self, int v, bint failing) except -1 nogil
+    cdef int eliminate(self, int v, double scale, bint failing) except -1 nogil
+    cdef double* open_table(self, int v, size_t first_child) except NULL nogil
+    cdef int close_table(self, size_t first_child) except -1 nogil
+    cdef double* push_table(self, int v) except NULL nogil
+    cdef void end_component(self, bint failing, Wide* result) noexcept nogil

@@ -1,4 +1,4 @@
-"""Eliminates the nodes of an outline one after another, on a stack of dense tables."""
+"""Eliminates one node of an outline, on a stack of dense tables."""
 
 cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
@@ -17,6 +17,7 @@ cpdef enum:
 
 cdef enum:
     AHEAD = 2
+    NODE_EFFORT = 24
 
 cdef double LEAST_YES = 2.0**-32  # above it, what underflows is too small to matter. See docs/rigour.md.
 
@@ -28,43 +29,87 @@ cdef class Eliminator:
         self.bit_of.assign(outline.variable.size(), -1)
         self.fill_block = <Fill>PyCapsule_GetPointer(simd.load("blocks").FILL, NULL)
 
-    cdef int run(self, int begin, int end, bint failing, Wide* result) except -1 nogil:
-        """Take some nodes into the chance that every clause holds, or that one fails."""
-        cdef const Chance* prior
-        cdef double scale
-        cdef int v
-        for v in range(begin, end):
-            if v + 4 * AHEAD < end:
-                fetch_ahead(self, &self.outline.variable[v])
-                prefetch(&self.priors[self.outline.variable[v + AHEAD], 0])
-            prior = <const Chance*>&self.priors[self.outline.variable[v], 0]
-            if narrow(prior.yes) < LEAST_YES:
-                with gil:
-                    raise Stopped("precision")
-            scale = eliminate(self, v, narrow(prior.no), narrow(prior.yes), failing)
-            result[0] = times(result[0], widen(scale))
-            if self.scope.empty():
-                end_component(self, failing, result)
+    cdef void clear(self) noexcept nogil:
+        self.tables.clear()
+        self.scopes.clear()
+        self.top = 0
+
+    cdef size_t first_child(self, int v) noexcept nogil:
+        """Where the tables of a node's subtree begin."""
+        cdef size_t first = self.tables.size()
+        while first and self.tables[first - 1].node > v - self.outline.size[v]:
+            first -= 1
+        return first
+
+    cdef double greatest(self, int v, bint failing) except -1 nogil:
+        """What the table of the next node is to be divided by."""
+        cdef const Chance* prior = prior_of(self, v)
+        cdef double zero = narrow(prior.no)
+        cdef size_t i
+        if narrow(prior.yes) < LEAST_YES:
+            with gil:
+                raise Stopped("precision")
+        for i in reversed(range(self.first_child(v), self.tables.size())):
+            zero *= self.entries.data()[(self.tables[i].entries + end_of(self, i + 1)) // 2 - 1]
+        return 1 if failing else zero + narrow(prior.yes)
+
+    cdef int eliminate(self, int v, double scale, bint failing) except -1 nogil:
+        """Replace the tables of a node's children by its own."""
+        cdef const Chance* prior = prior_of(self, v)
+        cdef size_t first_child = self.first_child(v)
+        if v + 4 * AHEAD < <int>self.outline.variable.size():
+            fetch_ahead(self, &self.outline.variable[v])
+        find_scope(self, v, first_child)
+        cdef double* target = self.open_table(v, first_child)
+        fill(self, target, first_child, narrow(prior.no) / scale, narrow(prior.yes) / scale, failing)
+        self.bit_of[v] = -1
+        self.meter.spent += NODE_EFFORT
+        return self.close_table(first_child)
+
+    cdef double* open_table(self, int v, size_t first_child) except NULL nogil:
+        """Room for a table over `scope`. Along a chain, tables take turns in two places, and need not be moved."""
+        if self.scope.size() > MAX_WIDTH:
+            with gil:
+                raise Stopped("memory_limit")
+        cdef size_t room = max(1ULL << self.scope.size(), <size_t>VECTOR), bottom = end_of(self, first_child)
+        cdef Table table = Table(v, self.scope.size(), self.top, self.scopes.size())
+        if first_child < self.tables.size():
+            table.scope = self.tables[first_child].scope
+            if bottom + room <= self.tables[first_child].entries:
+                table.entries = bottom
+        make_room(self, table.entries + room)
+        self.table = table
+        return self.entries.data() + table.entries
+
+    cdef int close_table(self, size_t first_child) except -1 nogil:
+        """Put it in place of its children."""
+        cdef Table table = self.table
+        cdef size_t size = 1ULL << table.width, bottom = end_of(self, first_child)
+        if first_child + 1 < self.tables.size() and table.entries != bottom:
+            memmove(self.entries.data() + bottom, self.entries.data() + table.entries, size * sizeof(double))
+            table.entries = bottom
+        self.tables.resize(first_child)
+        self.tables.push_back(table)
+        self.scopes.resize(table.scope)
+        self.scopes.insert(self.scopes.end(), self.scope.begin(), self.scope.end())
+        self.top = table.entries + size
         return 0
 
-    cdef int saw_off(self, Bough* bough) except -1 nogil:
-        """Eliminate a bough and keep its table, unless it is a whole component."""
-        self.run(bough.begin, bough.end, False, &bough.scale)
-        if self.tables.size():
-            bough.scope = self.scope
-            bough.entries.assign(self.entries.data() + self.tables[0].entries, self.entries.data() + self.top)
-        return 0
+    cdef double* push_table(self, int v) except NULL nogil:
+        """The entries of a table over `scope`, for a subtree that was eliminated elsewhere."""
+        cdef double* entries = self.open_table(v, self.tables.size())
+        self.close_table(self.tables.size())
+        return entries
 
-    cdef int graft(self, Bough* bough) except -1 nogil:
-        """Put a bough's table on the stack."""
-        cdef size_t size = bough.entries.size()
-        if size:
-            make_room(self, self.top + size)
-            memmove(self.entries.data() + self.top, bough.entries.data(), size * sizeof(double))
-            self.tables.push_back(Table(bough.end - 1, bough.scope.size(), self.top, self.scopes.size()))
-            self.scopes.insert(self.scopes.end(), bough.scope.begin(), bough.scope.end())
-            self.top += size
-        return 0
+    cdef void end_component(self, bint failing, Wide* result) noexcept nogil:
+        cdef double value = self.entries.data()[self.top - 1], failure = narrow(result[0])
+        self.tables.pop_back()
+        self.top = end_of(self, self.tables.size())
+        result[0] = widen(failure + (1 - failure) * value) if failing else times(result[0], widen(value))
+
+
+cdef inline const Chance* prior_of(Eliminator self, int v) noexcept nogil:
+    return <const Chance*>&self.priors[self.outline.variable[v], 0]
 
 
 cdef inline int admit(Eliminator self, int node) except -1 nogil:
@@ -81,7 +126,7 @@ cdef int find_scope(Eliminator self, int v, size_t first_child) except -1 nogil:
     cdef size_t i
     self.scope.clear()
     self.own.clear()
-    self.bit_of[v] = 63  # outside every mask's range
+    self.bit_of[v] = SET_TO_ZERO
     for i in range(first_child, self.tables.size()):
         for f in range(self.tables[i].width - 1):
             admit(self, self.scopes[self.tables[i].scope + f])
@@ -113,7 +158,8 @@ cdef int find_masks(Eliminator self, size_t first_child) except -1 nogil:
         mask = 0
         for e in range(self.clauses.start[c], self.clauses.start[c + 1]):
             mask |= 1ULL << self.bit_of[self.node_of[self.clauses.members[e]]]
-        self.masks.push_back(mask)
+        if not mask >> SET_TO_ONE & 1:
+            self.masks.push_back(mask)
     for e in self.scope:
         self.bit_of[e] = -1
     return 0
@@ -139,7 +185,7 @@ cdef inline size_t end_of(Eliminator self, size_t count) noexcept nogil:
 
 
 cdef int fill(
-    Eliminator self, size_t start, size_t first_child, double no, double yes, bint failing
+    Eliminator self, double* target, size_t first_child, double no, double yes, bint failing
 ) except -1 nogil:
     cdef size_t size = 1ULL << self.scope.size()
     cdef double[VECTOR + 1] neutral
@@ -152,60 +198,20 @@ cdef int fill(
         self.masks.size(), no, yes, failing,
     )
     while block.begin < size:
-        charge(self.meter, 32 + block.size * (1 + block.num_sources) // 8 + block.num_clauses)
-        block.target = self.entries.data() + start + block.begin
+        charge(self.meter, 8 + block.size * block.num_sources // 14 + block.num_clauses)
+        block.target = target + block.begin
         self.fill_block(&block)
         block.begin += BLOCK
     return 0
 
 
-cdef double eliminate(Eliminator self, int v, double no, double yes, bint failing) except -1 nogil:
-    """Replace the tables of a node's children by its own, and return what that is divided by."""
-    cdef size_t i, first_child = self.tables.size()
-    cdef double scale = no
-    while first_child and self.tables[first_child - 1].node > v - self.outline.size[v]:
-        first_child -= 1
-        scale *= self.entries.data()[(self.tables[first_child].entries + end_of(self, first_child + 1)) // 2 - 1]
-    scale = 1 if failing else scale + yes
-    find_scope(self, v, first_child)
-    if self.scope.size() > MAX_WIDTH:
-        with gil:
-            raise Stopped("memory_limit")
-    cdef size_t size = 1ULL << self.scope.size(), room = max(size, <size_t>VECTOR)
-    cdef Table table = Table(v, self.scope.size(), self.top, self.scopes.size())
-    cdef size_t bottom = end_of(self, first_child)
-    if first_child < self.tables.size():
-        table.scope = self.tables[first_child].scope
-        if bottom + room <= self.tables[first_child].entries:
-            table.entries = bottom
-    make_room(self, table.entries + room)
-    fill(self, table.entries, first_child, no / scale, yes / scale, failing)
-    # Along a chain, tables take turns in two places, and so need not be moved.
-    if first_child + 1 < self.tables.size() and table.entries != bottom:
-        memmove(self.entries.data() + bottom, self.entries.data() + table.entries, size * sizeof(double))
-        table.entries = bottom
-    self.tables.resize(first_child)
-    self.tables.push_back(table)
-    self.scopes.resize(table.scope)
-    for i in range(self.scope.size()):
-        self.scopes.push_back(self.scope[i])
-    self.top = table.entries + size
-    return scale
-
-
 cdef inline void fetch_ahead(Eliminator self, const int* variable) noexcept nogil:
     cdef const int* first = self.clauses.first.data()
     cdef int e
+    prefetch(&self.priors[variable[AHEAD], 0])
     prefetch(first + variable[4 * AHEAD])
     prefetch(&self.clauses.occurrences[first[variable[3 * AHEAD]]])
     for e in range(first[variable[2 * AHEAD]], first[variable[2 * AHEAD] + 1]):
         prefetch(&self.clauses.start[self.clauses.occurrences[e]])
     for e in range(first[variable[AHEAD]], first[variable[AHEAD] + 1]):
         prefetch(&self.clauses.members[self.clauses.start[self.clauses.occurrences[e]]])
-
-
-cdef void end_component(Eliminator self, bint failing, Wide* result) noexcept nogil:
-    cdef double value = self.entries.data()[self.top - 1], failure = narrow(result[0])
-    self.tables.pop_back()
-    self.top = end_of(self, self.tables.size())
-    result[0] = widen(failure + (1 - failure) * value) if failing else times(result[0], widen(value))

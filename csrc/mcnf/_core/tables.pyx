@@ -1,12 +1,14 @@
 """Variable elimination on dense tables, in floating point: the quickest way through a narrow formula."""
 
 cimport cython
+from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses
-from mcnf._core.eliminator cimport Bough, Eliminator
+from mcnf._core.eliminator cimport Eliminator
 from mcnf._core.meter cimport Meter
 from mcnf._core.outline cimport Outline
+from mcnf._core.stretches cimport eliminate_range
 from mcnf._core.wide cimport Chance, Wide, certain, narrow, times, widen
 
 import numpy as np
@@ -18,6 +20,22 @@ cdef enum:
     FEWEST_BOUGHS = 16
 
 cdef double LEAST_FAILURE = 2.0**-900  # see docs/rigour.md
+
+# A subtree that is eliminated apart, on any thread.
+ctypedef struct Bough:
+    int begin       # of its nodes
+    int end
+    Wide scale      # what its table is divided by
+    vector[double] entries
+    vector[int] scope
+
+
+cdef int graft(Eliminator eliminator, const Bough* bough) except -1 nogil:
+    cdef size_t size = bough.entries.size() * sizeof(double)
+    if size:
+        eliminator.scope = bough.scope
+        memcpy(eliminator.push_table(bough.end - 1), bough.entries.const_data(), size)
+    return 0
 
 
 @cython.final
@@ -54,9 +72,15 @@ cdef class Elimination:
         return Eliminator(self.clauses, self.outline, self.node_of, self.priors, meter)
 
     def saw_off(self, int number, Meter meter):
+        """Eliminate a bough and keep its table, unless it is a whole component."""
         cdef Eliminator eliminator = self.eliminator(meter)
+        cdef Bough* bough = &self.boughs[number]
+        cdef double* entries
         with nogil:
-            eliminator.saw_off(&self.boughs[number])
+            eliminate_range(eliminator, bough.begin, bough.end, False, &bough.scale)
+            if eliminator.tables.size():
+                bough.scope, entries = eliminator.scope, eliminator.entries.data()
+                bough.entries.assign(entries + eliminator.tables[0].entries, entries + eliminator.top)
 
     cdef Wide chance(self, bint failing, Meter meter):
         """That every clause holds, or that one fails. The boughs serve only the first."""
@@ -67,10 +91,10 @@ cdef class Elimination:
         with nogil:
             for number in reversed(range(0 if failing else <int>self.boughs.size())):
                 bough = &self.boughs[number]
-                eliminator.run(begin, bough.begin, False, &result)
-                eliminator.graft(bough)
+                eliminate_range(eliminator, begin, bough.begin, False, &result)
+                graft(eliminator, bough)
                 result, begin = times(result, bough.scale), bough.end
-            eliminator.run(begin, self.outline.size.size(), failing, &result)
+            eliminate_range(eliminator, begin, self.outline.size.size(), failing, &result)
         return result
 
 

@@ -1,0 +1,1 @@
+LEAST_SLICED_WIDTH: int
