@@ -18,7 +18,7 @@ from mcnf.orders import TICKS_A_STATE, states_of_fronts
 from mcnf.plans import Core, Plan
 from mcnf.run import Run
 
-_SHARE = 0.11  # of the effort that trees are about to take; they have every thread, and exact work often one
+_SHARE = 0.18  # of the effort that trees are about to take; they have every thread, and exact work often one
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_A_BYTE = 1.2  # about as much work as a circuit can hold
