@@ -30,6 +30,7 @@ _SPARSE_CROWN = 90  # ticks a stem; below it few buds share a bundle
 _FULL_CROWN = 5000  # ticks a stem; its bundles are then nearly full
 _MOST_CROWNS = 64  # for any number of threads, since the roots of a crown share their budgets
 _LEAST_PART = 150_000  # ticks, for one of them
+_SWEEPING = 0.05  # of the effort of planting
 _CROWN_BYTES = 60  # for each tick, at worst
 _BUD_BYTES = 200
 _MAX_LANE_REACH = 4096  # links; it bounds the memory of lanes
@@ -97,7 +98,8 @@ class Canopy:
     def results(self, guessed: AnyArray | None = None) -> Floats:
         """Each `Column` for each root."""
         results = np.full((len(self.efforts), len(Column)), UNKNOWN_ROOT)
-        swept = self._grower.run.map(lambda _, crown: crown.results(guessed), self._crowns)
+        effort = _SWEEPING * float(self.efforts.sum())
+        swept = self._grower.run.map(lambda _, crown: crown.results(guessed), self._crowns, effort)
         for rows, found in zip(self._groups, swept, strict=True):
             results[rows][: len(found)] = found
         return results

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 type Task[Tools, Output] = Callable[[Tools, Meter], Output]
 type Kernel[Tools] = Callable[[Tools, Sheet, Meter], None]
 
-_WORTH_A_THREAD = 70_000  # ticks
 _LEAST_REMOTE_TASK = 5_000_000
 _MOST_REMOTE_TASKS = 1024  # an executor does not tell how many workers it has
 
@@ -47,7 +46,7 @@ class Crew[Tools]:
         """A sheet for each job."""
         overhead = sum(job.overhead * len(job.expected) for job in jobs)
         effort = overhead + sum(float(job.expected.sum()) for job in jobs)
-        threads = int(min(max(effort / _WORTH_A_THREAD, 1), self.run.threads))
+        threads = self.run.threads_for(effort)
         sheets, seconds = [Sheet(job.blank, len(job.expected), threads) for job in jobs], 0.0
         if self._remote and effort >= 2 * _LEAST_REMOTE_TASK:
             self._fill_remotely(self._remote, jobs, sheets)

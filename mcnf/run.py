@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 JUST_SHORT = 1.001  # times the width of its target, for a paced run; one that converges must repeat
 _WORTH_TIMING = 1e5  # ticks
+_THREAD_START = 35_000  # ticks
 
 
 def _limit(name: str, value: float | None) -> float:
@@ -142,7 +143,13 @@ class Run:
         """Like `call` for each tuple of a kernel and its arguments, but on threads."""
         return self.call(lambda meter: Meter.together(meter, calls, [1 / len(calls) for _ in calls]))
 
-    def map[Task, Result](self, function: Callable[[int, Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    def threads_for(self, effort: float) -> int:
+        """Threads start one after another, so the best number goes as the root of the effort."""
+        return int(min(max(math.sqrt(effort / _THREAD_START), 1), self.threads))
+
+    def map[Task, Result](
+        self, function: Callable[[int, Task], Result], tasks: Sequence[Task], effort: float = math.inf
+    ) -> list[Result]:
         """`function(thread number, task)` for each task, started in order. No thread outlives the call."""
         results: dict[int, Result] = {}
         errors: list[BaseException] = []
@@ -161,7 +168,8 @@ class Run:
                 errors.append(error)
                 self.watch.stop()
 
-        helpers = [threading.Thread(target=work, args=(n,)) for n in range(1, min(self.threads, len(tasks)))]
+        count = min(self.threads_for(effort), len(tasks))
+        helpers = [threading.Thread(target=work, args=(n,)) for n in range(1, count)]
         try:
             for helper in helpers:
                 helper.start()
