@@ -25,7 +25,6 @@ ALWAYS_INLINE = "-DCYTHON_INLINE=inline __attribute__((always_inline))"  # lanes
 SANITIZERS = [f"-fsanitize={CHECKED}", "-fno-sanitize-recover=all"] if CHECKED else []
 NO_SCOPES = "-fno-sanitize-address-use-after-scope"  # Cython's variables last as long as their functions
 FLAGS += ["-Og", "-g1", "-D_GLIBCXX_ASSERTIONS", NO_SCOPES] if CHECKED else ["-O3", "-g0", ALWAYS_INLINE]
-HOT = ("builder", "bundler", "coupling_", "glauber_")  # their vectors repay a checked build the time to optimise
 
 BUILD = "build/checked" if CHECKED else "build/release"
 RUNTIME = "mcnf._core.runtime"  # Cython's support code, which would else be compiled into every module
@@ -48,6 +47,9 @@ if CHECKED:  # it runs where it is made, and only in the best set
     offered = {f"-m{flag}" for flag in Path("/proc/cpuinfo").read_text().split()}
     best = [suffix for suffix, (_, flags) in INSTRUCTION_SETS.items() if offered.issuperset(flags)][-1]
     INSTRUCTION_SETS = {best: INSTRUCTION_SETS[best]}
+VECTORISED = ("glauber", "coupling", "blocks")  # besides the bundler
+# Their vectors repay a checked build the time to optimise.
+HOT = ("builder", "bundler", *(module + suffix for module in VECTORISED for suffix in INSTRUCTION_SETS))
 LANES = [("float", 4, 8), ("float", 4, 16), ("float", 4, 32), ("double", 8, 16)]  # a type, its bytes, and how many
 
 
@@ -82,7 +84,7 @@ plain = [extension(source) for source in sorted(SOURCES.rglob("*.pyx"))]
 modules = translate([Extension(RUNTIME, []), *plain], "cython", [])
 for suffix, (vector_bytes, flags) in INSTRUCTION_SETS.items():
     if suffix:
-        for module in ("glauber", "coupling", "blocks"):
+        for module in VECTORISED:
             modules += variant(module, suffix, [*flags, f"-DMCNF_VECTOR_BYTES={vector_bytes}"])
     for lane, lane_bytes, lanes in LANES:
         shape = [f"-DMCNF_LANE={lane}", f"-DMCNF_LANES={lanes}"]

@@ -25,7 +25,7 @@ _STRIP_PRICE = 0.08  # ticks an entry
 _REGION_PRICE = 0.2  # the same, where most tables have several children
 _TICKS_TO_MAP = 3  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
-_BOUGHS = 256
+_MANY_BOUGHS = 16
 _ROOM = 6  # bits of width that are kept back for the boughs' tables, and for those that threads are at
 _BUSHY = 2**13  # variables
 _LEAST_WIDENING = 3  # less seldom repays the trees that are thrown away
@@ -46,8 +46,11 @@ class Cut(NamedTuple):
     remainder: Clauses
     order: Ints
     effort: float
-    boughs: int  # the most subtrees that threads may count apart
-    has_slices: bool
+    fewest_boughs: int  # a subtree that a thread counts apart leaves room for so many; 0 for none
+
+    @property
+    def may_be_serial(self) -> bool:
+        return self.fewest_boughs < _MANY_BOUGHS
 
 
 class TooManyCuts(Exception):
@@ -166,9 +169,14 @@ class Cutter:
                 self.width, remainder = width, rest.without(cutset)
                 kept = order[remainder.degrees()[order] > 0]
                 peeled, effort = np.concatenate([handles, hubs, cutset]), method.effort(width)
-                boughs = _BOUGHS if self._is_bushy and width <= self._widest - _ROOM else 0
-                return Cut(peeling, peeled, remainder, kept, effort, boughs, width >= LEAST_SLICED_WIDTH)
+                return Cut(peeling, peeled, remainder, kept, effort, self._fewest_boughs(width))
         return None
+
+    def _fewest_boughs(self, width: int) -> int:
+        """Large ones would keep threads from sharing the slices of wide tables."""
+        if width > self._widest - _ROOM:
+            return 0
+        return _MANY_BOUGHS if self._is_bushy else 2 if width < LEAST_SLICED_WIDTH else 0
 
     @property
     def _is_bushy(self) -> bool:

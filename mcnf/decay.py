@@ -2,6 +2,7 @@
 
 import math
 
+from mcnf._core.crown import LEAST_RELATIVE_WIDTH
 from mcnf._core.forest import Forest
 from mcnf.canopy import CROWN_GAIN, effort_with_crowns
 from mcnf.curve import SLOW_DECAY, USUAL, Curve, Sample, Slopes
@@ -53,13 +54,18 @@ class Factors:
         return self._pass.start.width
 
     @property
+    def reducible_width(self) -> float:
+        """What complete trees would remove."""
+        return self.width - LEAST_RELATIVE_WIDTH * self.loss.lo
+
+    @property
     def horizon(self) -> float:
         """The effort up to which forecasts rest on measurement."""
         return max(self._pass.curve.last.effort, self._pass.start.effort) + self._planting.size
 
     @property
     def is_exhausted(self) -> bool:
-        """Only rounding is left."""
+        """No threshold is left that could gain anything."""
         return is_idle(self._pass.start)
 
     @property

@@ -132,7 +132,7 @@ class Hybrid:
         width = self._cutter.width
         while cut := self._choose_cut(budget, max_size):
             effort = cut.effort * (_WITH_TREES if len(cut.cutset) > FEW_CUTS else 1)
-            if self._run.has_room_for(effort, is_serial=not cut.boughs):
+            if self._run.has_room_for(effort, is_serial=cut.may_be_serial):
                 break
             self._cutter.width, budget = width, min(budget, cut.effort) / 2
         return cut
@@ -158,19 +158,14 @@ class Hybrid:
 
     def _prepare(self, cut: Cut) -> tuple[Forest, Chances]:
         run, peeling = self._run, cut.peeling
-        calls = (
-            (peeling.forest, cut.cutset),
-            (chance_by_tables, cut.remainder, cut.order, peeling.chances, cut.boughs),
-        )
-        takes_every_thread = cut.boughs or cut.has_slices
+        forest = run.call(peeling.forest, cut.cutset)
         try:
-            forest, remainder = [run.call(*call) for call in calls] if takes_every_thread else run.together(*calls)
+            remainder = run.call(chance_by_tables, cut.remainder, cut.order, peeling.chances, cut.fewest_boughs)
         except Stopped as stop:
             if stop.args[0] != "precision":
                 raise
             budget = _ANY_WEIGHTS * cut.effort + 10 * self._cutting
             remainder = gamble_on_chances(cut.remainder, peeling.chances, run, budget)
-            forest = run.call(peeling.forest, cut.cutset)
         return forest, remainder
 
     def _adopt(self, cut: Cut, factors: Factors, remainder: Chances) -> Plan:

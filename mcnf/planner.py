@@ -26,7 +26,6 @@ _ALWAYS_EXACT = 32  # variables
 _HORIZON = 100  # the planner looks no further than this many times the last pass
 _OUT_OF_REACH = 4  # times the work that is left
 _MOMENT = 5e9  # ticks; beyond this it stakes little more than it has spent, since the clock may stop it
-_LOSS_ROUNDING = 6e-13  # of the loss; a little more than the width that complete trees leave
 _NEGLIGIBLE = 0.02  # of the width by which rounding misses the target
 _LAST_RESORT = 1e10  # ticks for exact work once trees are limited by rounding
 
@@ -85,7 +84,7 @@ class Planner:
                 yield known
             self._run.check()
             allowed = wanted(known, plan.settled.error) / max(plan.settled.sensitivity(loss), 1e-300)
-            if allowed < 0 and factors.width < _LOSS_ROUNDING * loss.lo - _NEGLIGIBLE * allowed:
+            if allowed < 0 and factors.reducible_width < -_NEGLIGIBLE * allowed:
                 return
             target = min(max(allowed, 0) * (1 - 1e-9), factors.width * 0.999)
             if bethe.advance(factors, target):

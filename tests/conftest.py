@@ -26,8 +26,9 @@ INSTRUCTION_SETS = simd.AVAILABLE[-1:] if IS_CHECKED else simd.AVAILABLE  # thos
 
 
 def pytest_collection_modifyitems(items):
-    seeds = [item.callspec.params.get("seed", 0) if hasattr(item, "callspec") else 0 for item in items]
-    items[:] = [item for item, seed in zip(items, seeds, strict=True) if seed < CHECKED_SEEDS or not IS_CHECKED]
+    if IS_CHECKED:
+        seeds = [item.callspec.params.get("seed", 0) if hasattr(item, "callspec") else 0 for item in items]
+        items[:] = [item for item, seed in zip(items, seeds, strict=True) if seed < CHECKED_SEEDS]
 
 
 @pytest.fixture

@@ -74,7 +74,7 @@ def test_tables_by_subtrees_agree_with_the_exact_count(parts, tasks):
     formula = mcnf.independent_sets([(x, y) for x, y in edges if x != y], weights=Fraction(2, 3))
     cutset, order, _ = Run().call(choose_cutset, formula._monotone.clauses, 20, 0)
     assert not len(cutset)
-    one, three = (tabled_enclosure(formula, order, 256, threads).log_holds for threads in (1, 3))
+    one, three = (tabled_enclosure(formula, order, 16, threads).log_holds for threads in (1, 3))
     assert one == three
     assert min(tasks) > 8
     assert one.lo <= log_chance(formula) + 1e-10 <= one.hi + 2e-10

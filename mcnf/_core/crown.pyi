@@ -3,6 +3,8 @@ from enum import IntEnum
 from mcnf._core.buds import Buds
 from mcnf.arrays import AnyArray, Floats
 
+LEAST_RELATIVE_WIDTH: float
+
 class Column(IntEnum):
     Q_LO = 0
     Q_HI = 1

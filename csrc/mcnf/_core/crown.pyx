@@ -15,6 +15,7 @@ from mcnf._core.wide cimport Chance, logarithm, narrow, plus, times, widen
 import numpy as np
 
 cdef double LOSS_ERROR = 2.0**-42
+LEAST_RELATIVE_WIDTH = 2.6 * LOSS_ERROR  # of a loss; both ends have that error, and the sweep adds a little
 
 
 @cython.final

@@ -154,15 +154,15 @@ cdef class Peeler:
         cdef double total = 0
         cdef size_t count = 0
         cdef int c, x
+        cdef bint is_edge
         for x in self.levels[level]:
             c = self.clauses.occurrences[self.clauses.first[x] + scramble(x) % degree(self.clauses, x)]
             members = &self.clauses.members[self.clauses.start[c]]
             if self.satisfied[c]:
                 continue
-            if arity(self.clauses, c) == 3:
-                total += self.contraction(members[members[0] == x], c)
-            elif arity(self.clauses, c) == 2 and not self.is_in_clique(c):
-                total += self.contraction(members[members[0] == x], c) + EDGE_ALLOWANCE
+            is_edge = arity(self.clauses, c) == 2 and not self.is_in_clique(c)
+            if is_edge or arity(self.clauses, c) == 3:
+                total += self.contraction(members[members[0] == x], c) + EDGE_ALLOWANCE * is_edge
             count += 1
             if count == SAMPLE:
                 break

@@ -17,7 +17,7 @@ from mcnf._core.meter import Stopped
 
 cdef enum:
     LEAST_BOUGH = 256  # nodes
-    FEWEST_BOUGHS = 16
+    MOST_BOUGHS = 256
 
 cdef double LEAST_FAILURE = 2.0**-900  # see docs/rigour.md
 
@@ -56,16 +56,16 @@ cdef class Elimination:
             for v in range(order.shape[0]):
                 node_of[self.outline.variable[v]] = v
 
-    cdef int find_boughs(self, int most) except -1 nogil:
-        """The largest subtrees that leave room for many more, unless they are small."""
+    cdef int find_boughs(self, int fewest) except -1 nogil:
+        """The largest subtrees that leave room for so many, unless they are small."""
         cdef int size, total = self.outline.size.size(), end = total
         cdef Bough bough
-        while end and most:
+        while end and fewest:
             size = self.outline.size[end - 1]
-            if max(total // most + 1, LEAST_BOUGH) <= size <= total // FEWEST_BOUGHS:
+            if max(total // MOST_BOUGHS + 1, LEAST_BOUGH) <= size <= total // fewest:
                 bough.begin, bough.end, bough.scale = end - size, end, certain().yes
                 self.boughs.push_back(bough)
-            end -= size if size <= total // FEWEST_BOUGHS else 1
+            end -= size if size <= total // fewest else 1
         return 0
 
     cdef Eliminator eliminator(self, Meter meter):
@@ -98,13 +98,13 @@ cdef class Elimination:
         return result
 
 
-def chance_by_tables(Clauses clauses, const int[::1] order, priors, int most_boughs, Meter meter):
+def chance_by_tables(Clauses clauses, const int[::1] order, priors, int fewest_boughs, Meter meter):
     """One row: the chance that the formula holds. `order` is as for an `Outline`; no clause may be a unit."""
     cdef Elimination elimination = Elimination(clauses, order, priors, meter)
     cdef Chance chance
-    elimination.find_boughs(most_boughs)
+    elimination.find_boughs(fewest_boughs)
     calls = [(elimination.saw_off, number) for number in range(elimination.boughs.size())]
-    meter.together(calls, [2.0 / FEWEST_BOUGHS] * len(calls))
+    meter.together(calls, [2.0 / fewest_boughs for _ in calls])
     chance.yes = elimination.chance(False, meter)
     chance.no = widen(max(1 - narrow(chance.yes), 0))
     if narrow(chance.no) < 0.5 and order.shape[0]:
