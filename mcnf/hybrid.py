@@ -26,6 +26,7 @@ _LARGE = 2**18  # literals
 _SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
+_FAR_TIGHTER = 0.1  # than either; a wider cut then pays
 _FAST_PRICE = 8  # times the usual one, if decay is fast and the formula is not flat
 _SLOW_EXPANSION = 2  # the faster balls grow beyond it, the less a cut spares the trees
 _EXPANDER_PRICE = 16  # times the usual one, at most
@@ -37,7 +38,7 @@ _BLIND_PRICE = 2e5  # ticks a literal, for a circuit where nothing speaks for on
 _BLIND_WAIT = 1e4  # ticks a literal; to look for an order can take a sixth of that
 _ANY_WEIGHTS = 120  # times the effort of tables, for a circuit in their place
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
-_WORTH_RECUTTING = 0.8  # of the last cutset, whose trees are then thrown away
+_WORTH_RECUTTING = 0.9  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
 
 
@@ -59,10 +60,11 @@ class Hybrid:
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
-        tight = _TIGHT if self._core.clauses.num_literals > _LARGE else _VERY_TIGHT
-        if self._is_sparse and target < tight * self._size and self._cutter.is_flat:
+        tight = self._size * (_TIGHT if self._core.clauses.num_literals > _LARGE else _VERY_TIGHT)
+        if self._is_sparse and target < tight and self._cutter.is_flat:
+            budget = self._cutting * (2 if target < _FAR_TIGHTER * tight else 1 / 2)
             with self._run.attempt():
-                if cut := self._choose_cut(self._cutting / 2, self._size // 20):
+                if cut := self._choose_cut(budget, self._size // 20):
                     forest, remainder = self._prepare(cut)
                     return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
