@@ -4,9 +4,12 @@ import math
 from contextlib import suppress
 from functools import cached_property
 
+import numpy as np
+
 from mcnf._core.clauses import Clauses
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
+from mcnf._core.priors import heights
 from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import Chances
 from mcnf.curve import FAST_DECAY
@@ -22,10 +25,11 @@ _SHARE = 0.18  # of the effort that trees are about to take; they have every thr
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_A_BYTE = 1.2  # about as much work as a circuit can hold
-_LARGE = 2**18  # literals
-_SPARSE = 8  # literals in the clauses of a variable
+_LARGE = 2**14  # literals
+_SPARSE = 8.5  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
+_STRONG = 0.16  # the chance that a clause fails; with less, trees reach a width that is less by the square
 _FAR_TIGHTER = 0.1  # than either; a wider cut then pays
 _FAST_PRICE = 8  # times the usual one, if decay is fast and the formula is not flat
 _SLOW_EXPANSION = 2  # the faster balls grow beyond it, the less a cut spares the trees
@@ -60,8 +64,7 @@ class Hybrid:
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
-        tight = self._size * (_TIGHT if self._core.clauses.num_literals > _LARGE else _VERY_TIGHT)
-        if self._is_sparse and target < tight and self._cutter.is_flat:
+        if self._is_sparse and target < (tight := self._tight_width()) and self._cutter.is_flat:
             budget = self._cutting * (2 if target < _FAR_TIGHTER * tight else 1 / 2)
             with self._run.attempt():
                 if cut := self._choose_cut(budget, self._size // 20):
@@ -71,6 +74,14 @@ class Hybrid:
         self._all_roots = plan.factors.num_roots
         self._may_be_narrow |= self._all_roots <= _FEW_ROOTS
         return plan
+
+    def _tight_width(self) -> float:
+        clauses = self._core.clauses
+        if clauses.num_literals <= _LARGE:
+            return _VERY_TIGHT * self._size
+        zero = -float(np.expm1(-heights(self._core.chances)).mean())
+        failure = math.pow(zero, clauses.num_literals / clauses.num_clauses)
+        return max(_TIGHT * min(failure / _STRONG, 1) ** 2, _VERY_TIGHT) * self._size
 
     def improve(self, plan: Plan, foreseen: float) -> Plan | Enclosure | None:
         """A better plan or the answer, if a share of the effort `foreseen` for trees buys one."""
