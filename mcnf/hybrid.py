@@ -25,11 +25,11 @@ _SHARE = 0.18  # of the effort that trees are about to take; they have every thr
 _CIRCUIT_SHARE = 0.25  # it ends the run, and a hopeless one is given up early
 _CUTTING = 100  # ticks a literal, to choose a cutset and prepare its trees
 _TICKS_A_BYTE = 1.2  # about as much work as a circuit can hold
-_LARGE = 2**14  # literals
-_SPARSE = 8.5  # literals in the clauses of a variable
+_LARGE = 2**18  # literals; on fewer, a cut at the outset saves little, and delays the first bounds
+_SPARSE = 8  # literals in the clauses of a variable
 _TIGHT = 1 / 400  # of width a variable; below it, a large sparse formula will need a cut
 _VERY_TIGHT = 1e-9  # the same, for one that is not large
-_STRONG = 0.16  # the chance that a clause fails; with less, trees reach a width that is less by the square
+_STRONG = 0.16  # the chance that a clause fails; below it, what is tight falls as its square
 _FAR_TIGHTER = 0.1  # than either; a wider cut then pays
 _FAST_PRICE = 8  # times the usual one, if decay is fast and the formula is not flat
 _SLOW_EXPANSION = 2  # the faster balls grow beyond it, the less a cut spares the trees
@@ -64,8 +64,10 @@ class Hybrid:
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
-        if self._is_sparse and target < (tight := self._tight_width()) and self._cutter.is_flat:
-            budget = self._cutting * (2 if target < _FAR_TIGHTER * tight else 1 / 2)
+        tight = self._tight_width() if self._is_sparse else -math.inf
+        budget = self._cutting * (2 if target < _FAR_TIGHTER * tight else 1 / 2)
+        is_affordable = _WITH_TREES * (self._cutting + budget) < self._run.work_left
+        if target < tight and is_affordable and self._cutter.is_flat:
             with self._run.attempt():
                 if cut := self._choose_cut(budget, self._size // 20):
                     forest, remainder = self._prepare(cut)
@@ -76,6 +78,7 @@ class Hybrid:
         return plan
 
     def _tight_width(self) -> float:
+        """One that the trees of a flat, sparse formula would take long to reach."""
         clauses = self._core.clauses
         if clauses.num_literals <= _LARGE:
             return _VERY_TIGHT * self._size

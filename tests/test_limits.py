@@ -72,6 +72,11 @@ def test_bundles_below_hubs_keep_to_a_work_limit(limit):
     assert bounds.work < 1.05 * limit
 
 
+def test_a_large_lattice_is_not_cut_if_that_would_leave_no_work_for_trees():
+    formula = mcnf.vertex_covers(grid(300))
+    assert width(mcnf.count(formula, work_limit=3.6e7)) < 0.1 * formula.num_vars
+
+
 def test_stairs_use_nearly_all_of_a_work_limit():
     assert 0.9 * 4e7 < mcnf.count(regular(1200, 12, 5), epsilon=1e-13, work_limit=4e7).work < 1.05 * 4e7
 
