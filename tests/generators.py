@@ -18,7 +18,7 @@ def regular(num_vars, arity, degree, seed=0):
 
 
 def grid(side, steps=((0, 1), (1, 0))):
-    cells = list(itertools.product(range(side), repeat=2))
+    cells = dict.fromkeys(itertools.product(range(side), repeat=2))
     return [((i, j), (i + a, j + b)) for i, j in cells for a, b in steps if (i + a, j + b) in cells]
 
 
