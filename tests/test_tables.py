@@ -22,7 +22,7 @@ def tasks(monkeypatch):
     numbers, spread = [], Run.map
 
     def spy(run, function, each):
-        numbers.extend([len(each)] * bool(each))
+        numbers.append(len(each))
         return spread(run, function, each)
 
     monkeypatch.setattr(Run, "map", spy)
@@ -89,7 +89,7 @@ def test_tables_in_slices_agree_with_the_exact_count(seed, count, chance, tasks,
     formula = mcnf.Formula(clauses, weights=weights)
     results = each_instruction_set(lambda: tabled_enclosure(formula, ints(range(size)), threads=1))
     found = tabled_enclosure(formula, ints(range(size)), threads=3)
-    assert tasks
+    assert max(tasks) > 1
     assert set(results) == {found}
     holds = mcnf.count(formula, epsilon=0).exact
     for span, value in (found.log_holds, holds), (found.log_fails, 1 - holds):
