@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mcnf._core.clauses import Clauses
+from mcnf._core.connectivity import is_bipartite
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
@@ -64,10 +65,7 @@ class Hybrid:
 
     def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
-        tight = self._tight_width() if self._is_sparse else -math.inf
-        budget = self._cutting * (2 if target < _FAR_TIGHTER * tight else 1 / 2)
-        is_affordable = _WITH_TREES * (self._cutting + budget) < self._run.work_left
-        if target < tight and is_affordable and self._cutter.is_flat:
+        if budget := self._first_budget(target):
             with self._run.attempt():
                 if cut := self._choose_cut(budget, self._size // 20):
                     forest, remainder = self._prepare(cut)
@@ -76,6 +74,13 @@ class Hybrid:
         self._all_roots = plan.factors.num_roots
         self._may_be_narrow |= self._all_roots <= _FEW_ROOTS
         return plan
+
+    def _first_budget(self, target: float) -> float:
+        """That of the tables of such a cut, or 0. On a bipartite graph, slabs may well take its place."""
+        run, tight = self._run, self._tight_width() if self._is_sparse else -math.inf
+        budget = self._cutting * (2 if target < _FAR_TIGHTER * tight else 1 / 2)
+        is_due = target < tight and _WITH_TREES * (self._cutting + budget) < run.first_reach
+        return budget if is_due and self._cutter.is_flat and not run.call(is_bipartite, self._core.clauses) else 0
 
     def _tight_width(self) -> float:
         """One that the trees of a flat, sparse formula would take long to reach."""

@@ -73,13 +73,17 @@ class Planner:
         """Ends when only rounding is left."""
         from mcnf.bethe import Bethe
         from mcnf.hybrid import Hybrid
+        from mcnf.quarry import Quarry
 
         hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
-        bethe = Bethe(core, self._run)
+        rivals: list[Quarry | Bethe] = [Quarry(core, self._run)] if hybrid else []
+        rivals.append(Bethe(core, self._run))
         while True:
             factors, loss = plan.factors, plan.factors.loss
-            before, known = known, known.meet(plan.settled.enclose(loss)).meet(bethe.enclosure)
+            before, known = known, known.meet(plan.settled.enclose(loss))
+            for rival in rivals:
+                known = known.meet(rival.enclosure)
             if known != before:
                 yield known
             self._run.check()
@@ -87,7 +91,7 @@ class Planner:
             if allowed < 0 and factors.reducible_width < -_NEGLIGIBLE * allowed:
                 return
             target = min(max(allowed, 0) * (1 - 1e-9), factors.width * 0.999)
-            if bethe.advance(factors, target):
+            if any(rival.advance(factors, target) for rival in rivals):
                 continue
             if not factors.is_exhausted:
                 forecast = factors.forecast(target)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 JUST_SHORT = 1.001  # times the width of its target, for a paced run; one that converges must repeat
 _WORTH_TIMING = 1e5  # ticks
+_USUAL_SPEED = 6e8  # ticks a second
 _THREAD_START = 35_000  # ticks
 
 
@@ -48,7 +49,8 @@ class Run:
         progress: bool = False,
     ) -> None:
         self.start = time.perf_counter()
-        self.watch = Watch(_limit("time_limit", time_limit), cancel)
+        self._time_limit = _limit("time_limit", time_limit)
+        self.watch = Watch(self._time_limit, cancel)
         self.work_limit = _limit("work_limit", work_limit)
         self.memory_limit = _limit("memory_limit", memory_limit)
         self.threads = (
@@ -74,18 +76,31 @@ class Run:
         return min(self.work_left, self._work_in_time if self.is_paced else math.inf)
 
     @property
+    def first_reach(self) -> float:
+        """A guess at it from the limits alone, for a step that comes before any speed is known."""
+        return min(self.work_left, _USUAL_SPEED * self._time_limit)
+
+    @property
     def _work_in_time(self) -> float:
         return max(self.watch.seconds_left, 0) * max(self._speeds) if self._speeds else math.inf
 
     def account(self, ticks: int, seconds: float = 0) -> None:
-        """For trees, which a deadline may have cut short. `seconds` is the sum of the threads' times.
-
-        No speed is kept under a work limit, which has to repeat, nor for an executor, whose workers are unknown.
-        """
+        """For trees, which a deadline may have cut short. `seconds` is the sum of the threads' times."""
         self.work += ticks
         self.is_paced |= self.watch.reason is not None
+        self._note_speed(ticks, seconds / self.threads)
+
+    @contextmanager
+    def timing(self) -> Iterator[None]:
+        """A block whose speed tells that of the next."""
+        work, seconds = self.work, self.seconds
+        yield
+        self._note_speed(self.work - work, self.seconds - seconds)
+
+    def _note_speed(self, ticks: int, seconds: float) -> None:
+        """None is kept under a work limit, which has to repeat, nor for an executor, whose workers are unknown."""
         if seconds and ticks > _WORTH_TIMING and self.work_limit == math.inf and self.executor is None:
-            self._speeds.append(self.threads * ticks / seconds)
+            self._speeds.append(ticks / seconds)
 
     def expect(self, effort: float) -> None:
         """Name an effort that the run must make to converge. If time is too short, it is paced from then on."""

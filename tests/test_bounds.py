@@ -200,12 +200,12 @@ def test_results_print_at_any_size():
 
 
 def test_a_large_sparse_formula_is_cut_first_and_keeps_its_count():
-    """A ladder's independent sets obey a(n) = 2 a(n - 1) + a(n - 2), OEIS A001333."""
-    rungs = 50_000
-    edges = [(2 * i, 2 * i + 1) for i in range(rungs)] + [(x, x + 2) for x in range(2 * rungs - 2)]
+    """A ring of a ladder has (1 + sqrt 2)^n + (1 - sqrt 2)^n + (-1)^n independent sets, OEIS A051927."""
+    rungs = 50_001
+    edges = [(2 * i, 2 * i + 1) for i in range(rungs)] + [(x, (x + 2) % (2 * rungs)) for x in range(2 * rungs)]
     first = next(mcnf.refine(mcnf.independent_sets(edges)))
     assert first.converged
-    assert first.log_lower < (rungs + 1) * math.log(1 + math.sqrt(2)) - math.log(2) < first.log_upper
+    assert first.log_lower < rungs * math.log(1 + math.sqrt(2)) < first.log_upper
 
 
 def test_a_large_formula_in_no_order_keeps_its_count():

@@ -2,9 +2,9 @@
 
 from libcpp.vector cimport vector
 
-from mcnf._core.clauses cimport Clauses, arity, as_array, degree
-from mcnf._core.meter cimport Meter, charge
-from mcnf._core.types cimport byte
+from mcnf._core.breadth cimport Breadth, expand, find_far_ends, reset, sow, waiting
+from mcnf._core.clauses cimport Clauses, as_array, degree
+from mcnf._core.meter cimport Meter
 
 
 def components(Clauses clauses):
@@ -39,25 +39,47 @@ cdef inline int find(vector[int]& leader, int x) noexcept nogil:
 
 def ball(Clauses clauses, int seed, size_t size, Meter meter):
     """The numbers of variables and of independent cycles in the clauses of the `size` nearest to a seed."""
-    cdef vector[byte] is_found, is_read
-    cdef vector[int] found
-    cdef size_t inside = 0, joins = 0
-    cdef int c, e, f, x
+    cdef Breadth search
     with nogil:
-        is_found.resize(clauses.num_vars)
-        is_read.resize(clauses.num_clauses)
-        is_found[seed] = True
-        found.push_back(seed)
-        while inside < min(found.size(), size):
-            x, inside = found[inside], inside + 1
-            for e in range(clauses.first[x], clauses.first[x + 1]):
-                c = clauses.occurrences[e]
-                if is_read[c]:
-                    continue
-                is_read[c], joins = True, joins + arity(clauses, c) - 1
-                charge(meter, arity(clauses, c))
-                for f in range(clauses.start[c], clauses.start[c + 1]):
-                    if not is_found[clauses.members[f]]:
-                        is_found[clauses.members[f]] = True
-                        found.push_back(clauses.members[f])
-    return found.size(), joins + 1 - found.size()
+        reset(&search, clauses)
+        sow(&search, clauses, seed)
+        while waiting(&search) and search.inside < size:
+            expand(&search, clauses, meter)
+    cdef size_t found = max(search.found.size(), <size_t>1)
+    return found, search.joins + 1 - found
+
+
+def is_bipartite(Clauses clauses, Meter meter):
+    """Whether the variables have two sides, so that no clause has two members on one."""
+    cdef Breadth search
+    cdef int x
+    with nogil:
+        reset(&search, clauses)
+        for x in range(clauses.num_vars):
+            sow(&search, clauses, x)
+            while waiting(&search) and not search.has_odd_cycle:
+                expand(&search, clauses, meter)
+            if search.has_odd_cycle:
+                break
+    return not search.has_odd_cycle
+
+
+def breadth_first(Clauses clauses, Meter meter):
+    """An order from a far end of each component, a bound on its width at each step, and each variable's level."""
+    cdef Breadth search
+    cdef vector[int] ends, widths, levels
+    cdef size_t before
+    cdef int end, level, x
+    with nogil:
+        find_far_ends(clauses, ends, meter)
+        reset(&search, clauses)
+        levels.resize(clauses.num_vars)
+        for end in ends:
+            sow(&search, clauses, end)
+            while waiting(&search):
+                before, level = search.found.size(), levels[search.found[search.inside]]
+                expand(&search, clauses, meter)
+                for x in search.found.data()[before:search.found.size()]:
+                    levels[x] = level + 1
+                widths.push_back(waiting(&search))
+    return as_array(search.found), as_array(widths), as_array(levels)

@@ -66,6 +66,7 @@ cdef class Eliminator:
     cdef vector[Source] sources      # its children's tables
     cdef Fill fill_block             # from the selected build of `blocks`
 
+    cdef Eliminator afresh(self, Meter meter)
     cdef void clear(self) noexcept nogil
     cdef size_t first_child(self, int v) noexcept nogil
     cdef double greatest(self, int v, bint failing) except -1 nogil

@@ -29,6 +29,10 @@ cdef class Eliminator:
         self.bit_of.assign(outline.variable.size(), -1)
         self.fill_block = <Fill>PyCapsule_GetPointer(simd.load("blocks").FILL, NULL)
 
+    cdef Eliminator afresh(self, Meter meter):
+        """Another for the same outline, without any tables."""
+        return Eliminator(self.clauses, self.outline, self.node_of.base, self.priors.base, meter)
+
     cdef void clear(self) noexcept nogil:
         self.tables.clear()
         self.scopes.clear()

@@ -4,6 +4,7 @@ cimport cython
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
+from mcnf._core.breadth cimport find_far_ends
 from mcnf._core.buckets cimport Buckets, pop, push
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
@@ -21,27 +22,6 @@ cdef class Front:
     cdef vector[int] growth   # by variable: the clauses that it would open, less those that it would close
     cdef vector[byte] placed
     cdef Buckets queue
-
-    cdef int far_from(self, int x, vector[byte]& seen, vector[byte]& crossed) except -1 nogil:
-        """The last variable of a breadth-first search."""
-        cdef vector[int] found
-        cdef size_t i = 0
-        cdef int c, e, f
-        found.push_back(x)
-        seen[x] = True
-        while i < found.size():
-            x = found[i]
-            i += 1
-            charge(self.meter, 4 * degree(self.clauses, x))
-            for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-                c = self.clauses.occurrences[e]
-                if not crossed[c]:
-                    crossed[c] = True
-                    for f in range(self.clauses.start[c], self.clauses.start[c + 1]):
-                        if not seen[self.clauses.members[f]]:
-                            seen[self.clauses.members[f]] = True
-                            found.push_back(self.clauses.members[f])
-        return x
 
     cdef int place(self, int x) except -1 nogil:
         cdef int c, e, f, y, change
@@ -63,12 +43,11 @@ cdef class Front:
 def advancing_front(Clauses clauses, Meter meter):
     """An elimination order whose reverse keeps few clauses partly assigned."""
     cdef Front front = Front()
-    cdef vector[byte] seen, crossed
-    cdef int c, x, y
+    cdef vector[int] ends
+    cdef int c, x
     front.clauses, front.meter = clauses, meter
     with nogil:
-        seen.resize(clauses.num_vars)
-        crossed.resize(clauses.num_clauses)
+        find_far_ends(clauses, ends, meter)
         front.placed.resize(clauses.num_vars)
         front.queue.versions.resize(clauses.num_vars)
         front.queue.lowest = 2 * LEVEL
@@ -76,11 +55,10 @@ def advancing_front(Clauses clauses, Meter meter):
             front.waiting.push_back(arity(clauses, c))
         for x in range(clauses.num_vars):
             front.growth.push_back(degree(clauses, x))
-        for x in range(clauses.num_vars):
-            y = front.far_from(x, seen, crossed) if degree(clauses, x) and not seen[x] else -1
-            while y >= 0:
-                front.place(y)
-                y = pop(&front.queue)
+        for x in ends:
+            while x >= 0:
+                front.place(x)
+                x = pop(&front.queue)
         reverse(front.order.begin(), front.order.end())
     return as_array(front.order)
 

@@ -84,6 +84,8 @@ cdef class Meter:
 
         def attempt(thread, n):
             try:
+                if reason := self.watch.reason:
+                    raise Stopped(reason)
                 return calls[n][0](*calls[n][1:], meters[n])
             except Stopped as stop:  # it must not cancel the run, as an error would
                 return Stopped(*stop.args)

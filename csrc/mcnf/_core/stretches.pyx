@@ -67,10 +67,6 @@ cdef class Stretch:
         self.first_child = whole.first_child(end - 1)
         self.set_nodes.assign(first_to_set(whole), last_to_set(whole) + 1)
 
-    cdef Eliminator slicer(self, Meter meter):
-        cdef Eliminator whole = self.whole
-        return Eliminator(whole.clauses, whole.outline, whole.node_of.base, whole.priors.base, meter)
-
     cdef int load_slice(self, Eliminator slicer, const Table* table) except -1 nogil:
         cdef const int* scope = &self.whole.scopes[table.scope]
         cdef int node
@@ -100,7 +96,7 @@ cdef class Stretch:
         return copy_slice(slicer, self.target, self.whole.scope.data(), self.whole.scope.size(), True)
 
     def take_slices(self, size_t begin, size_t end, Meter meter):
-        cdef Eliminator slicer = self.slicer(meter)
+        cdef Eliminator slicer = self.whole.afresh(meter)
         cdef size_t number
         with nogil:
             for number in range(begin, end):
@@ -108,7 +104,7 @@ cdef class Stretch:
                 self.store_slice(slicer)
 
     cdef int take(self, Wide* result) except -1:
-        cdef Eliminator whole = self.whole, slicer = self.slicer(whole.meter)
+        cdef Eliminator whole = self.whole, slicer = whole.afresh(whole.meter)
         cdef int last = (1 << self.set_nodes.size()) - 1, tasks = min(last // LEAST_SLICES + 1, <int>MOST_TASKS)
         cdef double scale
         with nogil:

@@ -42,19 +42,18 @@ cdef int graft(Eliminator eliminator, const Bough* bough) except -1 nogil:
 cdef class Elimination:
     """What the threads share. Its boughs never depend on how many there are."""
 
-    cdef Clauses clauses
     cdef Outline outline
-    cdef object node_of, priors
+    cdef Eliminator trunk      # takes all that no bough holds
     cdef vector[Bough] boughs  # the last first
 
     def __init__(self, Clauses clauses, const int[::1] order, priors, Meter meter):
-        self.clauses, self.outline, self.priors = clauses, Outline(clauses, order, meter), priors
-        self.node_of = np.empty(clauses.num_vars, np.intc)
-        cdef int[::1] node_of = self.node_of
+        cdef int[::1] node_of = np.empty(clauses.num_vars, np.intc)
         cdef int v
+        self.outline = Outline(clauses, order, meter)
         with nogil:
             for v in range(order.shape[0]):
                 node_of[self.outline.variable[v]] = v
+        self.trunk = Eliminator(clauses, self.outline, node_of.base, priors, meter)
 
     cdef int find_boughs(self, int fewest) except -1 nogil:
         """The largest subtrees that leave room for so many, unless they are small."""
@@ -68,12 +67,9 @@ cdef class Elimination:
             end -= size if size <= total // fewest else 1
         return 0
 
-    cdef Eliminator eliminator(self, Meter meter):
-        return Eliminator(self.clauses, self.outline, self.node_of, self.priors, meter)
-
     def saw_off(self, int number, Meter meter):
         """Eliminate a bough and keep its table, unless it is a whole component."""
-        cdef Eliminator eliminator = self.eliminator(meter)
+        cdef Eliminator eliminator = self.trunk.afresh(meter)
         cdef Bough* bough = &self.boughs[number]
         cdef double* entries
         with nogil:
@@ -82,19 +78,18 @@ cdef class Elimination:
                 bough.scope, entries = eliminator.scope, eliminator.entries.data()
                 bough.entries.assign(entries + eliminator.tables[0].entries, entries + eliminator.top)
 
-    cdef Wide chance(self, bint failing, Meter meter):
+    cdef Wide chance(self, bint failing):
         """That every clause holds, or that one fails. The boughs serve only the first."""
-        cdef Eliminator eliminator = self.eliminator(meter)
         cdef Wide result = certain().no if failing else certain().yes
         cdef Bough* bough
         cdef int number, begin = 0
         with nogil:
             for number in reversed(range(0 if failing else <int>self.boughs.size())):
                 bough = &self.boughs[number]
-                eliminate_range(eliminator, begin, bough.begin, False, &result)
-                graft(eliminator, bough)
+                eliminate_range(self.trunk, begin, bough.begin, False, &result)
+                graft(self.trunk, bough)
                 result, begin = times(result, bough.scale), bough.end
-            eliminate_range(eliminator, begin, self.outline.size.size(), failing, &result)
+            eliminate_range(self.trunk, begin, self.outline.size.size(), failing, &result)
         return result
 
 
@@ -105,10 +100,10 @@ def chance_by_tables(Clauses clauses, const int[::1] order, priors, int fewest_b
     elimination.find_boughs(fewest_boughs)
     calls = [(elimination.saw_off, number) for number in range(elimination.boughs.size())]
     meter.together(calls, [2.0 / fewest_boughs for _ in calls])
-    chance.yes = elimination.chance(False, meter)
+    chance.yes = elimination.chance(False)
     chance.no = widen(max(1 - narrow(chance.yes), 0))
     if narrow(chance.no) < 0.5 and order.shape[0]:
-        chance.no = elimination.chance(True, meter)
+        chance.no = elimination.chance(True)
     if narrow(chance.no) < LEAST_FAILURE and order.shape[0]:
         raise Stopped("precision")
     return np.array([[chance.yes.mantissa, chance.yes.scale, chance.no.mantissa, chance.no.scale]])
