@@ -23,6 +23,7 @@ _PEAK = 4  # times the mean effort of a node, for the dearest
 _USABLE_MEMORY = 0.75  # the allocator keeps some of what is freed
 _FIRST_LEG = 100_000  # ticks
 _WORTH_THREADS = 500_000  # ticks
+_FEW_VARIABLES = 24
 _MAX_SEARCHED_CLAUSES = 2**16  # of three or more
 _DENSE = 0.42  # of the variables, for a width at which a search is likelier to win than any order
 _LEAST_STAKE = 1 / 4  # of a gamble, for a search
@@ -159,6 +160,18 @@ class Race:
         ]
         effort = leg * self._paces.search
         return [*legs, (search, effort)] if effort >= _FIRST_LEG else legs
+
+
+def compile_to_count(clauses: Clauses, fair: Bools, run: Run, budget: float) -> Circuit | Trace:
+    """On a few variables, a search ends before a race would have begun."""
+    if len(clauses.used()) <= _FEW_VARIABLES and clauses.num_clauses <= _MAX_SEARCHED_CLAUSES:
+        trace = run.call(lambda meter: Searcher(clauses, meter, fair=fair).advance(math.inf), budget=budget)
+        assert trace is not None
+        return trace
+    race = Race(clauses, run, budget, fair=fair)
+    if race.is_hopeless:
+        raise Stopped("work_limit")
+    return race.run()
 
 
 def _withdraw(loser: _Rival, rivals: list[_Rival]) -> None:

@@ -14,7 +14,7 @@ from mcnf._core.trace import Trace, TraceUrn
 from mcnf._core.urn import Urn
 from mcnf.arithmetic import Pairs, circuit_counts
 from mcnf.arrays import Chances, Floats, ints, offsets
-from mcnf.compiling import Race
+from mcnf.compiling import Race, compile_to_count
 from mcnf.monotone import Monotone
 from mcnf.run import Run
 from mcnf.weights import as_fraction, whole_weights
@@ -59,10 +59,7 @@ def exact_count(monotone: Monotone, clauses: Clauses, run: Run, budget: float) -
     if len(used) > _MANY_PRIVATE:
         clauses, pairs = _merge_private(clauses, pairs)
     fair = np.ones(clauses.num_vars, bool) if pairs is None else np.array([pair == (1, 1) for pair in pairs], bool)
-    race = Race(clauses, run, budget, fair=fair)
-    if race.is_hopeless:
-        raise Stopped("work_limit")
-    compiled = race.run()
+    compiled = compile_to_count(clauses, fair, run, budget)
     if isinstance(compiled, Trace):
         factors.append(run.call(compiled.count, pairs, budget=budget, held=8 * compiled.size))
     else:

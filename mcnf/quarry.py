@@ -59,7 +59,7 @@ class _Model:
         return _Shape(int(_PERIODS[best]), int(_COUNTS[best]), float(efforts[best]), float(widths[best]))
 
     def effort_of(self, shifts: list[Slabs]) -> float:
-        return float(self._effort(np.array(len(shifts)), np.sum([slabs.entries for slabs in shifts])))
+        return float(self._effort(np.array(len(shifts)), np.array(sum(slabs.entries for slabs in shifts))))
 
     def _effort(self, num_strides: AnyArray, entries: Floats) -> Floats:
         efforts: Floats = _NODE_PRICE * self.size * (num_strides - 0.5) + _ENTRY_PRICE * entries

@@ -9,13 +9,23 @@ import atheris
 from oracles import assert_encloses
 
 with atheris.instrument_imports(include=["mcnf"]):
-    from stages import bethe_losses, bundled_losses, log_chance, searched_count, tabled_enclosure
+    from stages import (
+        bethe_losses,
+        bundled_losses,
+        levels_of,
+        log_chance,
+        searched_count,
+        slab_losses,
+        tabled_enclosure,
+    )
 
     import mcnf
+    from mcnf import compiling
     from mcnf._core.meter import Stopped
     from mcnf.formats import FORMATS
     from mcnf.problems import PROBLEMS
 
+compiling._FEW_VARIABLES = -1  # exact counts come from circuits, and so can check the search
 HEADERS = {"cnf": b"p cnf 9 2\n", "dnf": b"p dnf 9 2\n", "pace": b"p htd 9 2\n", "hif": b'{"incidences":['}
 
 
@@ -48,6 +58,10 @@ def count_anything(choice, data):
         assert loss.lo - 1e-9 <= -truth <= loss.hi + 1e-9
         with suppress(Stopped):  # weights beyond its range
             assert all(each.lo - 1e-9 <= -truth <= each.hi + 1e-9 for each in bethe_losses(formula, [1e-3, 1e-12]))
+            if len(levels_of(formula)):
+                assert all(
+                    each.lo - 1e-9 <= -truth <= each.hi + 1e-9 for each in slab_losses(formula, [(4, 2), (5, 3)])
+                )
         assert choice % 2 or searched_count(formula, is_plain=choice % 4 == 0) == exact
         if choice % 2 == 0 and len(set().union(*clauses)) <= 16:
             holds = tabled_enclosure(formula).log_holds

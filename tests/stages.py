@@ -22,6 +22,7 @@ from mcnf.canopy import Canopy
 from mcnf.enclosure import Settled, Span
 from mcnf.plans import Core, Peeling
 from mcnf.run import Run
+from mcnf.slabs import bound_loss, find_levels, lay_slabs
 from mcnf.workshop import Grower
 
 
@@ -67,6 +68,17 @@ def bethe_losses(formula, thresholds, tolerance=1e-4):
     for stand, threshold in zip(stands, thresholds, strict=True):
         stand.begin(threshold)
     return [stand.loss for stand in stands]
+
+
+def levels_of(formula):
+    return find_levels(Peeling(formula._monotone.clauses, formula._monotone.priors().chances), Meter())
+
+
+def slab_losses(formula, shapes):
+    """Bounds on -ln S for each pair of a period and a number of strides."""
+    run, clauses, levels = Run(), formula._monotone.clauses, levels_of(formula)
+    chances = formula._monotone.priors().chances
+    return [bound_loss(lay_slabs(clauses, levels, *shape, run), chances, run) for shape in shapes]
 
 
 def coupled(formula, size, slow=()):

@@ -4,17 +4,19 @@ import itertools
 import math
 import random
 from fractions import Fraction
+from unittest import mock
 
 import networkx as nx
 import numpy as np
 import pytest
 from generators import grid, lineage, mixed, regular, unate_formulas
 from hypothesis import given
+from hypothesis import strategies as st
 from oracles import assert_encloses, brute_count
 from stages import circuit_of
 
 import mcnf
-from mcnf import Formula, arithmetic
+from mcnf import Formula, arithmetic, compiling
 from mcnf._core.integers import counts
 from mcnf.run import Run
 
@@ -23,21 +25,24 @@ def exact(formula):
     return mcnf.count(formula, epsilon=0).exact
 
 
-@given(unate_formulas())
-def test_small_formulas_are_exact_by_default(arguments):
-    bounds = mcnf.count(Formula(**arguments))
+@given(unate_formulas(), st.booleans())
+def test_small_formulas_are_exact_by_default(arguments, by_circuit):
+    with mock.patch.object(compiling, "_FEW_VARIABLES", -1 if by_circuit else compiling._FEW_VARIABLES):
+        bounds = mcnf.count(Formula(**arguments))
     assert bounds.exact == brute_count(**arguments)
     assert type(bounds.exact) is (int if arguments["weights"] is None else Fraction)
     assert (bounds.converged, bounds.epsilon) == (True, 0)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_dense_formulas_agree_with_enumeration(seed):
+def test_dense_formulas_agree_with_enumeration(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     clauses = [rng.choice(18, rng.integers(3 + seed // 2, 9), replace=False) + 1 for _ in range(40 << seed % 5)]
     alive = np.arange(2**18)
     for clause in clauses:
         alive = alive[alive & int((1 << clause - 1).sum()) != 0]
+    assert exact(Formula(clauses, num_vars=18)) == len(alive)
+    monkeypatch.setattr(compiling, "_FEW_VARIABLES", -1)
     assert exact(Formula(clauses, num_vars=18)) == len(alive)
 
 

@@ -8,25 +8,12 @@ import networkx as nx
 import pytest
 from generators import grid
 from oracles import brute_count
-from stages import log_chance
+from stages import levels_of, log_chance, slab_losses
 
 import mcnf
-from mcnf.plans import Peeling
-from mcnf.run import Run
-from mcnf.slabs import bound_loss, find_levels, lay_slabs
 
 PROBLEMS = [mcnf.independent_sets, mcnf.matchings]
 SHAPES = [(4, 2), (5, 2), (5, 5), (6, 2), (7, 3), (9, 2), (11, 4)]
-
-
-def levels_of(formula):
-    return Run().call(find_levels, Peeling(formula._monotone.clauses, formula._monotone.priors().chances))
-
-
-def losses(formula, shapes):
-    run, clauses, levels = Run(), formula._monotone.clauses, levels_of(formula)
-    chances = formula._monotone.priors().chances
-    return [bound_loss(lay_slabs(clauses, levels, *shape, run), chances, run) for shape in shapes]
 
 
 def layered(rng, depth, most):
@@ -43,7 +30,7 @@ def test_bounds_hold_against_brute_force(seed):
     weights = {x: Fraction(rng.randint(1, 19), 20) for x in graph}
     weights |= {-x: 1 - weight for x, weight in weights.items()}
     loss = -math.log(brute_count(list(graph.edges), len(graph), weights))
-    for span in losses(mcnf.Formula(graph.edges, weights=weights), SHAPES[:4]):
+    for span in slab_losses(mcnf.Formula(graph.edges, weights=weights), SHAPES[:4]):
         assert span.lo <= loss <= span.hi
 
 
@@ -55,13 +42,13 @@ def test_bounds_hold_against_exact_counts(problem, seed):
     elements = edges if problem is mcnf.matchings else nx.Graph(edges)
     formula = problem(edges, weights={each: 2.0 ** rng.randint(-scale, scale) for each in elements})
     loss = -log_chance(formula)
-    assert all(span.lo <= loss <= span.hi for span in losses(formula, SHAPES))
+    assert all(span.lo <= loss <= span.hi for span in slab_losses(formula, SHAPES))
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_thicker_slabs_are_narrower(problem):
     formula = problem(grid(11))
-    thin, thick, whole = losses(formula, [(6, 2), (14, 3), (30, 1)])
+    thin, thick, whole = slab_losses(formula, [(6, 2), (14, 3), (30, 1)])
     assert thin.width > 30 * thick.width > 1e6 * whole.width
     assert thin.lo < thick.lo < whole.lo <= -log_chance(formula) <= whole.hi < thick.hi < thin.hi
 
