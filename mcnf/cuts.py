@@ -10,7 +10,7 @@ import numpy as np
 from mcnf._core.clauses import Clauses, from_csr
 from mcnf._core.connectivity import ball
 from mcnf._core.cutset import choose_cutset
-from mcnf._core.eliminator import MAX_WIDTH
+from mcnf._core.eliminator import ENTRIES_A_TICK, MAX_WIDTH
 from mcnf._core.meter import Meter
 from mcnf._core.minfill import MAX_CLIQUE_ARITY
 from mcnf._core.stretches import LEAST_SLICED_WIDTH
@@ -21,8 +21,8 @@ from mcnf.run import Run
 
 FEW_CUTS = 16  # then the whole core may be within reach of a circuit
 _NEVER = np.array([0, -np.inf, 1, 0])  # the chance of a variable that is always 0
-_STRIP_PRICE = 0.08  # ticks an entry
-_REGION_PRICE = 0.2  # the same, where most tables have several children
+_STRIP_PRICE = 1.12 / ENTRIES_A_TICK  # ticks an entry
+_REGION_PRICE = 2.8 / ENTRIES_A_TICK  # the same, where most tables have several children
 _TICKS_TO_MAP = 3  # an entry of the widest table, in fresh memory
 _BYTES_AN_ENTRY = 64  # of the widest table, for all that are held at once
 _MANY_BOUGHS = 16

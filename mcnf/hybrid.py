@@ -43,6 +43,7 @@ _BLIND_PRICE = 2e5  # ticks a literal, for a circuit where nothing speaks for on
 _BLIND_WAIT = 1e4  # ticks a literal; to look for an order can take a sixth of that
 _ANY_WEIGHTS = 120  # times the effort of tables, for a circuit in their place
 _WITH_TREES = 2  # times the effort of tables, for them and the least that their trees then take
+_OVERRUN = 1.5  # times their budget, for tables
 _WORTH_RECUTTING = 0.9  # of the last cutset, whose trees are then thrown away
 _POOR_CUT = 0.4  # of the roots; the rest add little to the width
 
@@ -78,9 +79,20 @@ class Hybrid:
     def _first_budget(self, target: float) -> float:
         """That of the tables of such a cut, or 0. On a bipartite graph, slabs may well take its place."""
         run, tight = self._run, self._tight_width() if self._is_sparse else -math.inf
-        budget = self._cutting * (2 if target < _FAR_TIGHTER * tight else 1 / 2)
-        is_due = target < tight and _WITH_TREES * (self._cutting + budget) < run.first_reach
-        return budget if is_due and self._cutter.is_flat and not run.call(is_bipartite, self._core.clauses) else 0
+        least, most = self._cutting / 2, self._most_for_tables()
+        if (
+            target >= tight
+            or most < least
+            or not self._cutter.is_flat
+            or run.call(is_bipartite, self._core.clauses)
+        ):
+            return 0
+        return min(4 * least, most) if target < _FAR_TIGHTER * tight else least
+
+    def _most_for_tables(self) -> float:
+        """What the limits leave once a cut is chosen. The first comes before the clock has had a say."""
+        reach = self._run.reach if self._has_tried else min(self._run.reach, self._run.first_reach)
+        return (reach - self._cutting) / (_OVERRUN * _WITH_TREES)
 
     def _tight_width(self) -> float:
         """One that the trees of a flat, sparse formula would take long to reach."""
@@ -150,19 +162,26 @@ class Hybrid:
 
     def _cut_within_limits(self, budget: float, max_size: int) -> Cut | None:
         """Tries narrower cuts until the limits leave room for the tables, and for the trees if they are many."""
-        width = self._cutter.width
+        run, width, before = self._run, self._cutter.width, self._run.work
         while cut := self._choose_cut(budget, max_size):
             effort = cut.effort * (_WITH_TREES if len(cut.cutset) > FEW_CUTS else 1)
-            if self._run.has_room_for(effort, is_serial=cut.may_be_serial):
+            if run.has_room_for(effort, is_serial=cut.may_be_serial):
+                return cut
+            if run.reach < _WITH_TREES * (run.work - before):  # another try would leave the trees nothing
                 break
-            self._cutter.width, budget = width, min(budget, cut.effort) / 2
-        return cut
+            self._cutter.width, budget, before = (
+                width,
+                min(budget / 2, cut.effort / 2, self._most_for_tables()),
+                run.work,
+            )
+        return None
 
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
         run, old = self._run, plan.factors
         self._cut_price = max(self._cut_price, 2 * foreseen)
         max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
-        cut = self._cut_within_limits(max(_SHARE * foreseen, self._cutting / 2), max_size)
+        budget = max(min(_SHARE * foreseen, self._most_for_tables()), self._cutting / 2)
+        cut = self._cut_within_limits(budget, max_size)
         self._may_be_narrow |= self._cutter.is_narrow
         if cut is None:
             return None

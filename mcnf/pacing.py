@@ -43,7 +43,7 @@ def carry_on(current: Pass, target: float, needed: float, room: float, slopes: S
 def hurry(current: Pass, crown: float) -> Pass:
     """The target is out of reach. One last pass takes all that is left, once its threshold can be foretold."""
     scouted, reach = current.scouted, current.stand.run.reach
-    if insured := _insure(current, reach, crown, _QUICK_PASS):
+    if insured := _insure(current, reach, crown):
         return insured
     if current.is_scouted and (reach < FORETOLD * scouted.effort or is_idle(scouted)):
         return current.dash()
@@ -68,7 +68,7 @@ def _go_ahead(current: Pass, target: float, most_effort: float) -> Pass:
     return current if current.is_scouted else current.follow()
 
 
-def _insure(current: Pass, effort: float, crown: float, least: float) -> Pass | None:
+def _insure(current: Pass, effort: float, crown: float, least: float = 0) -> Pass | None:
     """Before a pass of some effort, take every row part of the way. None if that is under `least`, or no gain."""
     premium = min(current.scouted.effort, effort / LEAP)
     if premium <= max(least, WORTH_REGROWING * (current.insured + crown)):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcnf._core.eliminator import ENTRIES_A_TICK
 from mcnf.arrays import AnyArray, Floats, Ints
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure
@@ -17,7 +18,7 @@ from mcnf.slabs import Slabs, bound_loss, find_levels, lay_slabs
 _PERIODS, _COUNTS = np.array([(period, n) for period in range(6, 64) for n in range(2, period // 3 + 1)]).T
 _BARE_WIDTH = 0.7  # for each variable, with strides of one level and nothing beyond them
 _NODE_PRICE = 160  # ticks a variable, for the four counts of a stride
-_ENTRY_PRICE = 0.17  # ticks, for each entry along the order of their slabs
+_ENTRY_PRICE = 2.4 / ENTRIES_A_TICK  # ticks, for each entry along the order of their slabs
 
 _LEAST_DEPTH = 12  # levels
 _NARROW = 12  # variables a level

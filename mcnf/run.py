@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 JUST_SHORT = 1.001  # times the width of its target, for a paced run; one that converges must repeat
 _WORTH_TIMING = 1e5  # ticks
-_USUAL_SPEED = 6e8  # ticks a second
+_USUAL_SPEED = 4e8  # ticks a second
 _THREAD_START = 35_000  # ticks
 
 

@@ -73,8 +73,14 @@ def test_bundles_below_hubs_keep_to_a_work_limit(limit):
 
 
 def test_a_large_lattice_is_not_cut_if_that_would_leave_no_work_for_trees():
-    formula = mcnf.vertex_covers(grid(300))
+    formula = mcnf.vertex_covers([*grid(300), ((5, 5), (6, 6))])  # it is not bipartite
     assert width(mcnf.count(formula, work_limit=3.6e7)) < 0.1 * formula.num_vars
+
+
+def test_a_cut_that_does_not_fit_leaves_the_trees_their_pass():
+    formula = mcnf.vertex_covers([edge for n, edge in enumerate(grid(60, [(0, 1), (1, 0), (1, 1)])) if n % 11])
+    widths = [width(mcnf.count(formula, work_limit=ticks)) for ticks in np.geomspace(3e6, 1e7, 8)]
+    assert max(widths) < 2 * widths[0]
 
 
 def test_stairs_use_nearly_all_of_a_work_limit():

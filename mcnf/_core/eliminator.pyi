@@ -1,1 +1,2 @@
+ENTRIES_A_TICK: int
 MAX_WIDTH: int

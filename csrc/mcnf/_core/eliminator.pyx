@@ -14,6 +14,7 @@ from mcnf._core.meter import Stopped
 
 cpdef enum:
     MAX_WIDTH = 27
+    ENTRIES_A_TICK = 14  # for each child
 
 cdef enum:
     AHEAD = 2
@@ -202,7 +203,7 @@ cdef int fill(
         self.masks.size(), no, yes, failing,
     )
     while block.begin < size:
-        charge(self.meter, 8 + block.size * block.num_sources // 14 + block.num_clauses)
+        charge(self.meter, 8 + block.size * block.num_sources // ENTRIES_A_TICK + block.num_clauses)
         block.target = target + block.begin
         self.fill_block(&block)
         block.begin += BLOCK
