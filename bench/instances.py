@@ -47,6 +47,7 @@ SUITE: dict[str, Callable[[], mcnf.Formula]] = {
     "grid-10-covers": lambda: mcnf.vertex_covers(grid(10)),
     "grid-20-covers": lambda: mcnf.vertex_covers(grid(20)),
     "grid-30-covers": lambda: mcnf.vertex_covers(grid(30)),
+    "grid-100-covers": lambda: mcnf.vertex_covers(grid(100)),
     "grid-30-dominating": lambda: mcnf.dominating_sets(grid(30)),
     "scale-free-2000-dominating": lambda: mcnf.dominating_sets(scale_free(2000)),
     "k3-d3-1200": lambda: regular(1200, 3, 3),

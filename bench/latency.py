@@ -35,10 +35,12 @@ def resident_megabytes() -> float:
 
 def main() -> None:
     edge, large, lattice = regular(1200, 3, 6), regular(10**6, 3, 6), mcnf.vertex_covers(grid(28))
+    dominating, huge = mcnf.dominating_sets(grid(28)), mcnf.vertex_covers(grid(700))
     calls: dict[str, Callable[..., object]] = {
         "count": lambda **limit: mcnf.count(edge, **limit),
         "count, large": lambda **limit: mcnf.count(large, **limit),
-        "hybrid": lambda **limit: mcnf.count(lattice, epsilon=1e-6, **limit),
+        "hybrid": lambda **limit: mcnf.count(dominating, epsilon=1e-6, **limit),
+        "slabs": lambda **limit: mcnf.count(huge, **limit),
         "exact": lambda **limit: mcnf.count(lattice, epsilon=0, **limit),
         "depth": lambda **limit: mcnf.count(edge, depth=30, **limit),
         "tree": lambda **limit: mcnf.ComputationTree(edge, 0, 30, **limit),

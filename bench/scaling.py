@@ -59,11 +59,12 @@ def extremes() -> None:
 
 
 def threads() -> None:
-    many, lattice, narrow = regular(1200, 3, 6), mcnf.independent_sets(grid(60)), mcnf.vertex_covers(grid(30))
+    many, lattice, narrow = regular(1200, 3, 6), mcnf.independent_sets(grid(60)), mcnf.dominating_sets(grid(30))
     jobs = {
         "many trees": lambda n: mcnf.count(many, method="decay", work_limit=2e9, time_limit=None, threads=n),
         "one tree": lambda n: mcnf.marginals(lattice, [1830], method="decay", work_limit=3e9, threads=n),
         "trees and tables": lambda n: mcnf.count(narrow, epsilon=0.003, threads=n),
+        "slabs": lambda n: mcnf.count(lattice, epsilon=1e-4, threads=n),
         "estimate": lambda n: mcnf.estimate(many, epsilon=0.003, threads=n),
     }
     counts = [2**i for i in range(int(math.log2(os.process_cpu_count() or 1)) + 1)]

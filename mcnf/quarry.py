@@ -26,6 +26,7 @@ _TRIAL = 2 * _NODE_PRICE  # ticks a variable, for the first pass
 _FIRST_LEAP = 2  # times that, if it should reach the target
 _WORTH_A_TRIAL = 8  # times that, for trees
 _STEP = 6  # growth of the effort, while the target is far
+_LEAST_STEP = 1.1
 _LEAP = 30  # the growth that is allowed if it reaches the target
 _MARGIN = 0.85  # of the target; to fall short costs a whole pass
 _ROOM = 0.65  # of the work that the limits leave; a pass that they cut short gains nothing
@@ -50,8 +51,8 @@ class _Model:
     decay: float = 0.5  # ln of what each level beyond a stride divides the width by
     growth: float = 0.5  # bits that each level adds to a table
 
-    def shape(self, most_effort: float, enough: float = 0) -> _Shape:
-        """The cheapest that is narrow enough, or else the narrowest."""
+    def shape(self, most_effort: float, enough: float) -> _Shape:
+        """Within an effort, the cheapest that is narrow enough, or else the narrowest."""
         strides = _PERIODS / _COUNTS
         widths = _BARE_WIDTH * self.size / strides * np.exp(-self.decay * (_PERIODS - strides))
         entries = self.size * np.exp2(self.growth * _PERIODS)
@@ -106,7 +107,7 @@ class Quarry:
             return False
         shape = self._next_shape(target)
         is_far_ahead = shape.effort > _MOST_LEAD * trees.horizon and not trees.is_exhausted
-        if is_far_ahead or not self._latest < shape.effort < self._run.reach:
+        if is_far_ahead or not _LEAST_STEP * self._latest < shape.effort < self._run.reach:
             return False
         self._is_spent = True  # if a limit of its own is met
         with self._run.attempt():
