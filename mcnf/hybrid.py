@@ -78,14 +78,10 @@ class Hybrid:
 
     def _first_budget(self, target: float) -> float:
         """That of the tables of such a cut, or 0. On a bipartite graph, slabs may well take its place."""
-        run, tight = self._run, self._tight_width() if self._is_sparse else -math.inf
+        tight = self._tight_width() if self._is_sparse else -math.inf
         least, most = self._cutting / 2, self._most_for_tables()
-        if (
-            target >= tight
-            or most < least
-            or not self._cutter.is_flat
-            or run.call(is_bipartite, self._core.clauses)
-        ):
+        is_due = target < tight and least <= most and self._cutter.is_flat
+        if not is_due or self._run.call(is_bipartite, self._core.clauses):
             return 0
         return min(4 * least, most) if target < _FAR_TIGHTER * tight else least
 
@@ -169,11 +165,8 @@ class Hybrid:
                 return cut
             if run.reach < _WITH_TREES * (run.work - before):  # another try would leave the trees nothing
                 break
-            self._cutter.width, budget, before = (
-                width,
-                min(budget / 2, cut.effort / 2, self._most_for_tables()),
-                run.work,
-            )
+            self._cutter.width, before = width, run.work
+            budget = min(budget / 2, cut.effort / 2, self._most_for_tables())
         return None
 
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:

@@ -90,7 +90,7 @@ def lay_slabs(graph: Clauses, levels: Ints, period: int, num_strides: int, run: 
 
 
 def bound_loss(shifts: list[Slabs], chances: Chances, run: Run) -> Span:
-    """Bounds on -ln S. Each stride must end two levels before its slab does, unless the graph ends sooner."""
+    """Bounds on -ln S. A stride must leave two levels of its period, unless the graph ends within it."""
     calls = [(slabs.loss, chances, slabs.period - gap) for gap in (1, 2) for slabs in shifts]
     at_once = int(np.clip(run.memory_limit / max(slabs.memory for slabs in shifts), 1, len(calls)))
     losses: list[Span] = [loss for batch in batched(calls, at_once, strict=False) for loss in run.together(*batch)]
