@@ -1,7 +1,6 @@
 """When slabs pay, and how thick they should be."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ _PERIODS, _COUNTS = np.array([(period, n) for period in range(6, 64) for n in ra
 _BARE_WIDTH = 0.7  # for each variable, with strides of one level and nothing beyond them
 _NODE_PRICE = 160  # ticks a variable, for the four counts of a stride
 _ENTRY_PRICE = 2.4 / ENTRIES_A_TICK  # ticks, for each entry along the order of their slabs
+_CACHED_ENTRIES = 2**15  # larger tables are up to twice as slow
 
 _LEAST_DEPTH = 12  # levels
 _NARROW = 12  # variables a level
@@ -26,7 +26,6 @@ _TRIAL = 2 * _NODE_PRICE  # ticks a variable, for the first pass
 _FIRST_LEAP = 2  # times that, if it should reach the target
 _WORTH_A_TRIAL = 8  # times that, for trees
 _STEP = 6  # growth of the effort, while the target is far
-_LEAST_STEP = 1.1
 _LEAP = 30  # the growth that is allowed if it reaches the target
 _MARGIN = 0.85  # of the target; to fall short costs a whole pass
 _ROOM = 0.65  # of the work that the limits leave; a pass that they cut short gains nothing
@@ -42,9 +41,13 @@ class _Shape(NamedTuple):
     effort: float
     width: float
 
+    @property
+    def overlap(self) -> float:
+        """The levels of a slab beyond its stride."""
+        return self.period - self.period / self.num_strides
 
-@dataclass(frozen=True)
-class _Model:
+
+class _Model(NamedTuple):
     """Foretells what a pass takes and gives, from the latest one."""
 
     size: int
@@ -64,16 +67,18 @@ class _Model:
         return float(self._effort(np.array(len(shifts)), np.array(sum(slabs.entries for slabs in shifts))))
 
     def _effort(self, num_strides: AnyArray, entries: Floats) -> Floats:
-        efforts: Floats = _NODE_PRICE * self.size * (num_strides - 0.5) + _ENTRY_PRICE * entries
+        slowness = np.clip(np.cbrt(entries / (num_strides * self.size * _CACHED_ENTRIES)), 1, 2)
+        efforts: Floats = _NODE_PRICE * self.size * (num_strides - 0.5) + _ENTRY_PRICE * slowness * entries
         return efforts
 
     def after_laying(self, shifts: list[Slabs]) -> _Model:
+        """The growth never falls, so no shape is a surprise twice."""
         entries = sum(slabs.entries for slabs in shifts) / len(shifts)
-        return replace(self, growth=math.log2(max(entries / self.size, 1)) / shifts[0].period)
+        growth = math.log2(entries / self.size + 1) / shifts[0].period
+        return self._replace(growth=max(self.growth, growth))
 
     def after_counting(self, shape: _Shape, width: float) -> _Model:
-        beyond = shape.period - shape.period / shape.num_strides
-        return replace(self, decay=self.decay + math.log(shape.width / width) / beyond)
+        return self._replace(decay=self.decay + math.log(shape.width / width) / shape.overlap)
 
 
 class Quarry:
@@ -83,7 +88,7 @@ class Quarry:
         self._core, self._run, self._model = core, run, _Model(core.clauses.num_vars)
         self.enclosure = Enclosure()
         self._trial = _TRIAL * core.clauses.num_vars
-        self._latest = 0.0  # the effort of a pass
+        self._effort = self._overlap = 0.0  # of the latest pass
         self._is_spent = False
 
     @cached_property
@@ -107,7 +112,7 @@ class Quarry:
             return False
         shape = self._next_shape(target)
         is_far_ahead = shape.effort > _MOST_LEAD * trees.horizon and not trees.is_exhausted
-        if is_far_ahead or not _LEAST_STEP * self._latest < shape.effort < self._run.reach:
+        if is_far_ahead or shape.overlap <= self._overlap or shape.effort > self._run.reach:
             return False
         self._is_spent = True  # if a limit of its own is met
         with self._run.attempt():
@@ -116,11 +121,11 @@ class Quarry:
 
     @property
     def _leap(self) -> float:
-        return _LEAP * self._latest or _FIRST_LEAP * self._trial
+        return _LEAP * self._effort or _FIRST_LEAP * self._trial
 
     def _is_ahead(self, trees: Factors, target: float) -> bool:
         """At the target, or as far towards it as forecasts can be trusted."""
-        if not self._latest and trees.forecast(target) > _WORTH_A_TRIAL * self._trial:
+        if not self._effort and trees.forecast(target) > _WORTH_A_TRIAL * self._trial:
             return True
         shape = self._model.shape(max(self._leap, _LEAP * self._run.work), _MARGIN * target)
         width = max(shape.width, target)
@@ -129,7 +134,7 @@ class Quarry:
     def _next_shape(self, target: float) -> _Shape:
         """If the limits would leave little after a step, it takes all that they allow."""
         run, needed = self._run, self._model.shape(math.inf, _MARGIN * target).effort
-        effort = needed if needed <= self._leap else min(_STEP * self._latest, needed / _STEP / 2) or self._trial
+        effort = needed if needed <= self._leap else min(_STEP * self._effort, needed / _STEP / 2) or self._trial
         run.expect(min(needed / _DOUBT, _STEP * effort))
         if not run.has_room_for(effort / _ROOM) or run.reach < _STEP / 2 * effort:
             effort = _ROOM * run.reach
@@ -145,7 +150,8 @@ class Quarry:
         self._model, effort = self._model.after_laying(shifts), self._model.effort_of(shifts)
         if effort > _SURPRISE * shape.effort:
             return bool(shape.period > _PERIODS[0])
-        self._model, self._latest = self._model.after_counting(shape, self._count(shifts)), effort
+        self._model = self._model.after_counting(shape, self._count(shifts))
+        self._effort, self._overlap = effort, shape.overlap
         return True
 
     def _count(self, shifts: list[Slabs]) -> float:
