@@ -72,10 +72,8 @@ class _Model(NamedTuple):
         return efforts
 
     def after_laying(self, shifts: list[Slabs]) -> _Model:
-        """The growth never falls, so no shape is a surprise twice."""
         entries = sum(slabs.entries for slabs in shifts) / len(shifts)
-        growth = math.log2(entries / self.size + 1) / shifts[0].period
-        return self._replace(growth=max(self.growth, growth))
+        return self._replace(growth=math.log2(entries / self.size + 1) / shifts[0].period)
 
     def after_counting(self, shape: _Shape, width: float) -> _Model:
         return self._replace(decay=self.decay + math.log(shape.width / width) / shape.overlap)
@@ -88,7 +86,7 @@ class Quarry:
         self._core, self._run, self._model = core, run, _Model(core.clauses.num_vars)
         self.enclosure = Enclosure()
         self._trial = _TRIAL * core.clauses.num_vars
-        self._effort = self._overlap = 0.0  # of the latest pass
+        self._effort = self._overlap = 0.0  # of the latest pass; the next has more overlap, so they cannot cycle
         self._is_spent = False
 
     @cached_property

@@ -28,12 +28,16 @@ def find_levels(whole: Peeling, meter: Meter) -> Ints:
     """That of each variable, if they are the vertices or the edges of a bipartite graph. Else it is empty."""
     clauses = whole.clauses
     if is_bipartite(clauses, meter):
-        return breadth_first(clauses, meter)[2]
+        return _levels_of_vertices(clauses, meter)
     if clauses.num_literals == 2 * clauses.num_clauses:
         gates, _ = whole.gates(meter)
         if gates.degrees().max() <= 2:
             return _levels_of_edges(gates, meter)
     return ints([])
+
+
+def _levels_of_vertices(graph: Clauses, meter: Meter) -> Ints:
+    return breadth_first(graph, graph.used(), meter)[2]
 
 
 def _levels_of_edges(gates: Clauses, meter: Meter) -> Ints:
@@ -43,7 +47,7 @@ def _levels_of_edges(gates: Clauses, meter: Meter) -> Ints:
     if not is_bipartite(graph, meter):
         return ints([])
     levels = np.zeros(gates.num_vars, np.intc)
-    levels[edges] = np.minimum.reduceat(breadth_first(graph, meter)[2][ends], first[edges])
+    levels[edges] = np.minimum.reduceat(_levels_of_vertices(graph, meter)[ends], first[edges])
     return levels
 
 
@@ -62,7 +66,9 @@ class Slabs(NamedTuple):
     def lay(cls, graph: Clauses, levels: Ints, period: int, begin: int, end: int, meter: Meter) -> Slabs:
         """The first stride has the levels from `begin` up to `end`."""
         depths = ints((levels - begin) % period)
-        order, widths, _ = breadth_first(_without(graph, depths == period - 1), meter)
+        middle = ints(np.flatnonzero(depths == period // 2))  # its far ends lie along a slab, not across it
+        seeds = np.concatenate([middle, graph.used()])
+        order, widths, _ = breadth_first(_without(graph, depths == period - 1), seeds, meter)
         sizes = np.exp2(np.minimum(widths, _TOO_WIDE))
         memory = _BYTES_AN_ENTRY * float(sizes.max(initial=1)) + _BYTES_A_LITERAL * graph.num_literals
         return cls(graph, depths, period, end - begin, order, float(sizes.sum()), memory)

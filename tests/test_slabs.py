@@ -86,9 +86,9 @@ def test_threads_do_not_change_the_bits():
     assert one.work < 2e7
 
 
-def test_slabs_whose_tables_are_larger_than_foreseen_still_get_thicker():
-    """On a small lattice, some periods give far wider tables than their neighbours."""
-    assert mcnf.count(mcnf.vertex_covers(grid(20)), epsilon=1e-4, work_limit=2e7).converged
+@pytest.mark.parametrize("side", range(17, 24))
+def test_slabs_that_hold_most_of_a_small_lattice_are_still_counted_lengthwise(side):
+    assert mcnf.count(mcnf.vertex_covers(grid(side)), epsilon=1e-4, work_limit=1.2e7).converged
 
 
 def test_a_narrow_graph_is_counted_whole():

@@ -20,10 +20,9 @@ ctypedef struct Breadth:
     bint has_odd_cycle
 
 
-cdef inline int reset(Breadth* search, Clauses clauses) except -1 nogil:
-    search.found.clear()
-    search.side.assign(clauses.num_vars, NOT_FOUND)
-    search.is_read.assign(clauses.num_clauses, False)
+cdef inline int prepare(Breadth* search, Clauses clauses) except -1 nogil:
+    search.side.resize(clauses.num_vars, NOT_FOUND)
+    search.is_read.resize(clauses.num_clauses, False)
     search.inside = search.joins = search.has_odd_cycle = 0
     return 0
 
@@ -60,15 +59,10 @@ cdef inline int expand(Breadth* search, Clauses clauses, Meter meter) except -1 
     return charge(meter, 2 * joins)
 
 
-cdef inline int find_far_ends(Clauses clauses, vector[int]& ends, Meter meter) except -1 nogil:
-    """For each component, the variable that a search finds last."""
-    cdef Breadth search
-    cdef int x
-    reset(&search, clauses)
-    for x in range(clauses.num_vars):
-        sow(&search, clauses, x)
-        while waiting(&search):
-            expand(&search, clauses, meter)
-            if not waiting(&search):
-                ends.push_back(search.found.back())
-    return 0
+cdef inline int far_end(Breadth* search, Clauses clauses, int seed, Meter meter) except -2 nogil:
+    """The variable that is found last from a seed, or -1 if the seed leads to nothing new."""
+    cdef size_t before = search.found.size()
+    sow(search, clauses, seed)
+    while waiting(search):
+        expand(search, clauses, meter)
+    return search.found.back() if search.found.size() > before else -1

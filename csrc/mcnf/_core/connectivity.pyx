@@ -2,7 +2,7 @@
 
 from libcpp.vector cimport vector
 
-from mcnf._core.breadth cimport Breadth, expand, find_far_ends, reset, sow, waiting
+from mcnf._core.breadth cimport Breadth, expand, far_end, prepare, sow, waiting
 from mcnf._core.clauses cimport Clauses, as_array, degree
 from mcnf._core.meter cimport Meter
 
@@ -41,7 +41,7 @@ def ball(Clauses clauses, int seed, size_t size, Meter meter):
     """The numbers of variables and of independent cycles in the clauses of the `size` nearest to a seed."""
     cdef Breadth search
     with nogil:
-        reset(&search, clauses)
+        prepare(&search, clauses)
         sow(&search, clauses, seed)
         while waiting(&search) and search.inside < size:
             expand(&search, clauses, meter)
@@ -54,7 +54,7 @@ def is_bipartite(Clauses clauses, Meter meter):
     cdef Breadth search
     cdef int x
     with nogil:
-        reset(&search, clauses)
+        prepare(&search, clauses)
         for x in range(clauses.num_vars):
             sow(&search, clauses, x)
             while waiting(&search) and not search.has_odd_cycle:
@@ -64,18 +64,23 @@ def is_bipartite(Clauses clauses, Meter meter):
     return not search.has_odd_cycle
 
 
-def breadth_first(Clauses clauses, Meter meter):
-    """An order from a far end of each component, a bound on its width at each step, and each variable's level."""
-    cdef Breadth search
-    cdef vector[int] ends, widths, levels
+def breadth_first(Clauses clauses, const int[::1] seeds, Meter meter):
+    """An order, a bound on its width at each step, and each variable's level.
+
+    Each component must have a seed, and is searched from the far end of its first.
+    """
+    cdef Breadth scout, search
+    cdef vector[int] widths, levels
     cdef size_t before
-    cdef int end, level, x
+    cdef int end, i, level, x
     with nogil:
-        find_far_ends(clauses, ends, meter)
-        reset(&search, clauses)
+        prepare(&scout, clauses)
+        prepare(&search, clauses)
         levels.resize(clauses.num_vars)
-        for end in ends:
-            sow(&search, clauses, end)
+        for i in range(seeds.shape[0]):
+            end = far_end(&scout, clauses, seeds[i], meter)
+            if end >= 0:
+                sow(&search, clauses, end)
             while waiting(&search):
                 before, level = search.found.size(), levels[search.found[search.inside]]
                 expand(&search, clauses, meter)

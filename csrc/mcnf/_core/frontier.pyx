@@ -4,7 +4,7 @@ cimport cython
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
-from mcnf._core.breadth cimport find_far_ends
+from mcnf._core.breadth cimport Breadth, far_end, prepare
 from mcnf._core.buckets cimport Buckets, pop, push
 from mcnf._core.clauses cimport Clauses, arity, as_array, degree
 from mcnf._core.meter cimport Meter, charge
@@ -43,11 +43,11 @@ cdef class Front:
 def advancing_front(Clauses clauses, Meter meter):
     """An elimination order whose reverse keeps few clauses partly assigned."""
     cdef Front front = Front()
-    cdef vector[int] ends
-    cdef int c, x
+    cdef Breadth search
+    cdef int c, x, y
     front.clauses, front.meter = clauses, meter
     with nogil:
-        find_far_ends(clauses, ends, meter)
+        prepare(&search, clauses)
         front.placed.resize(clauses.num_vars)
         front.queue.versions.resize(clauses.num_vars)
         front.queue.lowest = 2 * LEVEL
@@ -55,10 +55,11 @@ def advancing_front(Clauses clauses, Meter meter):
             front.waiting.push_back(arity(clauses, c))
         for x in range(clauses.num_vars):
             front.growth.push_back(degree(clauses, x))
-        for x in ends:
-            while x >= 0:
-                front.place(x)
-                x = pop(&front.queue)
+        for x in range(clauses.num_vars):
+            y = far_end(&search, clauses, x, meter)
+            while y >= 0:
+                front.place(y)
+                y = pop(&front.queue)
         reverse(front.order.begin(), front.order.end())
     return as_array(front.order)
 
