@@ -167,9 +167,8 @@ class Cutter:
             self._methods = [method]
             if method.effort(width) <= excess * budget:
                 self.width, remainder = width, rest.without(cutset)
-                kept = order[remainder.degrees()[order] > 0]
                 peeled, effort = np.concatenate([handles, hubs, cutset]), method.effort(width)
-                return Cut(peeling, peeled, remainder, kept, effort, self._fewest_boughs(width))
+                return Cut(peeling, peeled, remainder, order, effort, self._fewest_boughs(width))
         return None
 
     def _fewest_boughs(self, width: int) -> int:

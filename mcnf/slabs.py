@@ -81,7 +81,7 @@ class Slabs(NamedTuple):
         return Span(after.lo - before.hi, after.hi - before.lo).widened(0)
 
     def _log_chance(self, clauses: Clauses, chances: Chances, meter: Meter) -> Span:
-        chance = chance_by_tables(clauses, self.order[clauses.degrees()[self.order] > 0], chances, 0, meter)
+        chance = chance_by_tables(clauses, self.order, chances, 0, meter)
         return Settled.of(chance, steps=clauses.num_vars).enclose(Span(0, 0)).log_holds
 
 
@@ -96,10 +96,12 @@ def lay_slabs(graph: Clauses, levels: Ints, period: int, num_strides: int, run: 
 
 
 def bound_loss(shifts: list[Slabs], chances: Chances, run: Run) -> Span:
-    """Bounds on -ln S. A stride must leave two levels of its period, unless the graph ends within it."""
-    calls = [(slabs.loss, chances, slabs.period - gap) for gap in (1, 2) for slabs in shifts]
+    """Bounds on -ln S. Each stride must leave two levels of its period, or a lone one must hold the whole graph."""
+    gaps = (1, 2) if len(shifts) > 1 else (1,)
+    calls = [(slabs.loss, chances, slabs.period - gap) for gap in gaps for slabs in shifts]
     at_once = int(np.clip(run.memory_limit / max(slabs.memory for slabs in shifts), 1, len(calls)))
     losses: list[Span] = [loss for batch in batched(calls, at_once, strict=False) for loss in run.together(*batch)]
-    pairs = list(zip(losses[: len(shifts)], losses[len(shifts) :], strict=True))
-    lo, hi = math.fsum(min(a.lo, b.lo) for a, b in pairs), math.fsum(max(a.hi, b.hi) for a, b in pairs)
+    by_shift = [losses[n :: len(shifts)] for n in range(len(shifts))]
+    lo = math.fsum(min(loss.lo for loss in each) for each in by_shift)
+    hi = math.fsum(max(loss.hi for loss in each) for each in by_shift)
     return Span(lo, hi).widened(0).meet(Span(0, math.inf))

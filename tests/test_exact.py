@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 from generators import grid, lineage, mixed, regular, unate_formulas
 from hypothesis import given
-from hypothesis import strategies as st
 from oracles import assert_encloses, brute_count
 from stages import circuit_of
 
@@ -25,8 +24,9 @@ def exact(formula):
     return mcnf.count(formula, epsilon=0).exact
 
 
-@given(unate_formulas(), st.booleans())
-def test_small_formulas_are_exact_by_default(arguments, by_circuit):
+@pytest.mark.parametrize("by_circuit", [False, True])
+@given(unate_formulas())
+def test_small_formulas_are_exact_by_default(by_circuit, arguments):
     with mock.patch.object(compiling, "_FEW_VARIABLES", -1 if by_circuit else compiling._FEW_VARIABLES):
         bounds = mcnf.count(Formula(**arguments))
     assert bounds.exact == brute_count(**arguments)

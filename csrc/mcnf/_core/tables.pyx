@@ -93,8 +93,12 @@ cdef class Elimination:
         return result
 
 
-def chance_by_tables(Clauses clauses, const int[::1] order, priors, int fewest_boughs, Meter meter):
-    """One row: the chance that the formula holds. `order` is as for an `Outline`; no clause may be a unit."""
+def chance_by_tables(Clauses clauses, order, priors, int fewest_boughs, Meter meter):
+    """One row: the chance that the formula holds. No clause may be a unit.
+
+    `order` is as for an `Outline`, but may also list variables that are in no clause.
+    """
+    order = order[clauses.degrees()[order] > 0]
     cdef Elimination elimination = Elimination(clauses, order, priors, meter)
     cdef Chance chance
     elimination.find_boughs(fewest_boughs)
@@ -102,8 +106,8 @@ def chance_by_tables(Clauses clauses, const int[::1] order, priors, int fewest_b
     meter.together(calls, [2.0 / fewest_boughs for _ in calls])
     chance.yes = elimination.chance(False)
     chance.no = widen(max(1 - narrow(chance.yes), 0))
-    if narrow(chance.no) < 0.5 and order.shape[0]:
+    if narrow(chance.no) < 0.5 and len(order):
         chance.no = elimination.chance(True)
-    if narrow(chance.no) < LEAST_FAILURE and order.shape[0]:
+    if narrow(chance.no) < LEAST_FAILURE and len(order):
         raise Stopped("precision")
     return np.array([[chance.yes.mantissa, chance.yes.scale, chance.no.mantissa, chance.no.scale]])
