@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mcnf.sampling import sample
     from mcnf.tree import ComputationTree
 
-__version__ = "0.16.0"
+__version__ = "0.17.0"
 
 __all__ = [
     "Bounds",

@@ -36,7 +36,7 @@ class Factors:
         budget: float = math.inf,
         slopes: Slopes = USUAL,
     ) -> None:
-        self._run, self.num_roots, self.fanout = run, len(forest.order), forest.fanout
+        self._run, self.roots, self.fanout = run, forest.order, forest.fanout
         self._trees = trees = Trees(Grower(forest, run))
         first = trees.begin(threshold, budget)
         self.plain = Curve(first, slopes)  # that of whole trees

@@ -72,7 +72,7 @@ class Hybrid:
                     forest, remainder = self._prepare(cut)
                     return self._adopt(cut, Factors(forest, self._run), remainder)
         plan = self._core.trees_alone()
-        self._all_roots = plan.factors.num_roots
+        self._all_roots = len(plan.factors.roots)
         self._may_be_narrow |= self._all_roots <= _FEW_ROOTS
         return plan
 
@@ -172,7 +172,7 @@ class Hybrid:
     def _try_cut(self, plan: Plan, foreseen: float) -> Plan | None:
         run, old = self._run, plan.factors
         self._cut_price = max(self._cut_price, 2 * foreseen)
-        max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * old.num_roots))
+        max_size = int(min(_POOR_CUT * self._all_roots, _WORTH_RECUTTING * len(old.roots)))
         budget = max(min(_SHARE * foreseen, self._most_for_tables()), self._cutting / 2)
         cut = self._cut_within_limits(budget, max_size)
         self._may_be_narrow |= self._cutter.is_narrow

@@ -72,22 +72,27 @@ class Planner:
     def _passes(self, core: Core, method: str, wanted: Wanted, may_give_up: bool) -> Iterator[Enclosure]:
         """Ends when only rounding is left."""
         from mcnf.bethe import Bethe
+        from mcnf.crowds import Crowd
         from mcnf.hybrid import Hybrid
         from mcnf.quarry import Quarry
 
         hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
-        rivals: list[Quarry | Bethe] = [Quarry(core, self._run)] if hybrid else []
+        crowd = Crowd(core, plan.factors.roots, self._run)
+        rivals: list[Quarry | Crowd | Bethe] = [Quarry(core, self._run)] if hybrid else []
+        rivals += [crowd] if hybrid and not may_give_up else []  # wide bounds are no use to a run that may
         rivals.append(Bethe(core, self._run))
         while True:
             factors, loss = plan.factors, plan.factors.loss
-            before, known = known, known.meet(plan.settled.enclose(loss))
+            before, by_trees = known, plan.settled.enclose(loss)
+            known = known.meet(by_trees)
             for rival in rivals:
                 known = known.meet(rival.enclosure)
             if known != before:
                 yield known
             self._run.check()
-            allowed = wanted(known, plan.settled.error) / max(plan.settled.sensitivity(loss), 1e-300)
+            allowed = crowd.relaxed(wanted(known, plan.settled.error), by_trees)
+            allowed /= max(plan.settled.sensitivity(loss), 1e-300)
             if allowed < 0 and factors.reducible_width < -_NEGLIGIBLE * allowed:
                 return
             target = min(max(allowed, 0) * (1 - 1e-9), factors.width * 0.999)

@@ -12,6 +12,7 @@ with atheris.instrument_imports(include=["mcnf"]):
     from stages import (
         bethe_losses,
         bundled_losses,
+        crowd_losses,
         levels_of,
         log_chance,
         searched_count,
@@ -62,6 +63,8 @@ def count_anything(choice, data):
                 assert all(
                     each.lo - 1e-9 <= -truth <= each.hi + 1e-9 for each in slab_losses(formula, [(4, 2), (5, 3)])
                 )
+        with suppress(Stopped):
+            assert all(each.lo - 1e-9 <= -truth <= each.hi + 1e-9 for *_, each in crowd_losses(formula))
         assert choice % 2 or searched_count(formula, is_plain=choice % 4 == 0) == exact
         if choice % 2 == 0 and len(set().union(*clauses)) <= 16:
             holds = tabled_enclosure(formula).log_holds

@@ -1,10 +1,12 @@
 """Drives single stages of the planner, for the tests and the fuzzer."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 import mcnf
+from mcnf import crowds
 from mcnf._core import simd
 from mcnf._core.circuit import Compiler
 from mcnf._core.cliques import gather_cliques, overlapping_cliques
@@ -58,6 +60,15 @@ def bundled_losses(formula, threshold, opening=3000, budget=3e5, is_precise=Fals
     canopy.open(bundles, 1, np.full(len(bundles), budget / 100), expected, is_precise)
     columns = [rows[:, [Column.LOSS_LO, Column.LOSS_HI]].sum(axis=0) for rows in (before, canopy.results())]
     return [Span(*ends).widened(1e-11) for ends in columns], lanes
+
+
+def crowd_losses(formula, sweeps=4):
+    """Bounds on -ln S after each sweep of each method that needs no decay."""
+    clauses, chances = formula._monotone.clauses, formula._monotone.priors().chances
+    set_ups = [partial(crowds.pooled_process, forest_of(formula).order), crowds.priced_process]
+    set_ups += [crowds.bicliques] * bool((clauses.arities() == 2).all())
+    kernels = [set_up(clauses, chances, Meter()) for set_up in set_ups]
+    return [[Span(*kernel.sweep(Meter())) for _ in range(sweeps)] for kernel in kernels]
 
 
 def bethe_losses(formula, thresholds, tolerance=1e-4):
