@@ -120,8 +120,7 @@ class Bethe:
         return True
 
     def _is_worth_starting(self, trees: Factors, target: float) -> bool:
-        """Forecasts from the first pass alone can be far too high."""
-        if len(trees.plain.samples) < 2 or trees.width < _floor(trees):
+        if not trees.has_forecast or trees.width < _floor(trees):
             return False
         literals, price = self._core.clauses.num_literals, _STEEP_PRICE if trees.fanout >= STEEP_FANOUT else _PRICE
         share = 1 if target > _floor(trees) else _SIDE_SHARE * (literals > _LEAST_ASIDE)

@@ -1,92 +1,115 @@
-"""Bounds that need no decay of correlations, for crowded formulas. Each gives one end of the interval."""
+"""Bounds that need no decay of correlations, for crowded formulas."""
 
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from mcnf._core.bicliques import Bicliques
+from mcnf._core.chordal import chordal_loss
 from mcnf._core.clauses import Clauses
 from mcnf._core.meter import Meter
 from mcnf._core.simplify import drop_subsumed
-from mcnf._core.tilts import PooledProcess, PricedProcess, Process
+from mcnf._core.tilts import PooledProcess, PricedProcess
 from mcnf.arrays import Chances, Ints, ints
 from mcnf.decay import Factors
 from mcnf.enclosure import Enclosure, Span
 from mcnf.plans import Core
 from mcnf.run import Run
 
-type SetUp = Callable[[Clauses, Chances, Meter], Process | Bicliques]
+# Each call gives bounds on -ln S, mostly narrower than the last.
+type Sweep = Callable[[Meter], tuple[float, float]]
 
-_LEAST_WIDTH = 0.15  # of the loss; trees that are narrower are ahead at both ends
-_PRICE = 40  # ticks a literal; trees that need less are left alone
-_ASIDE = 20  # times that, if the target is so narrow that only a stopped run would gain
-_ROOM = 2  # times that, for what the limits leave
+_ASIDE = 20  # times the price, if the target is so narrow that only a stopped run would gain
+_ROOM = 2  # times the price, for what the limits leave
 _BYTES_A_LITERAL = 80
 _LEAST_GAIN = 0.005  # of the loss, for a sweep
 _MOST_SWEEPS = 16
 
 
-def pooled_process(roots: Ints, clauses: Clauses, chances: Chances, meter: Meter) -> Process:
+def _pooled(roots: Ints, clauses: Clauses, chances: Chances, meter: Meter) -> Sweep:
     """The roots of the trees go last, and in reverse, so that few variables own all clauses."""
     roots = roots[roots < clauses.num_vars]  # a cut can add variables
     order = np.concatenate([np.setdiff1d(clauses.used(), roots, assume_unique=True), roots[::-1]])
-    return PooledProcess(clauses, chances, ints(order))
+    return PooledProcess(clauses, chances, ints(order)).sweep
 
 
-def priced_process(clauses: Clauses, chances: Chances, meter: Meter) -> Process:
+def _priced(clauses: Clauses, chances: Chances, meter: Meter) -> Sweep:
     """Hubs go first. Their many clauses are then all alive, so one tilt suits them."""
     used = clauses.used()
-    return PricedProcess(clauses, chances, used[np.argsort(-clauses.degrees()[used], kind="stable")])
+    return PricedProcess(clauses, chances, used[np.argsort(-clauses.degrees()[used], kind="stable")]).sweep
 
 
-def bicliques(graph: Clauses, chances: Chances, meter: Meter) -> Bicliques:
-    return Bicliques(drop_subsumed(graph, False, meter), chances)
+def _bicliques(graph: Clauses, chances: Chances, meter: Meter) -> Sweep:
+    return Bicliques(drop_subsumed(graph, False, meter), chances).sweep
 
 
-class _Method:
-    """Each sweep narrows its `loss`, by less than the one before."""
+def _chordal(graph: Clauses, chances: Chances, meter: Meter) -> Sweep:
+    return partial(chordal_loss, graph, chances)
 
-    def __init__(self, set_up: SetUp, core: Core) -> None:
-        self._set_up, self._core = set_up, core
-        self._kernel: Process | Bicliques | None = None
-        self.loss, self._sweeps, self.is_spent = Span(0, math.inf), 0, False
 
-    def sweep(self, meter: Meter) -> None:
-        self._kernel = self._kernel or self._set_up(self._core.clauses, self._core.chances, meter)
-        before, self.loss = self.loss, self.loss.meet(Span(*self._kernel.sweep(meter)))
-        has_gained = self.loss.lo > (1 + _LEAST_GAIN) * before.lo or self.loss.hi < (1 - _LEAST_GAIN) * before.hi
-        self._sweeps += 1
-        self.is_spent = not has_gained or self._sweeps == _MOST_SWEEPS
+class Method:
+    def __init__(self, set_up: Callable[[Clauses, Chances, Meter], Sweep], sweeps: int = _MOST_SWEEPS) -> None:
+        self._set_up, self.sweeps_left = set_up, sweeps
+        self._sweep: Sweep | None = None
+        self.loss = Span(0, math.inf)
+
+    def advance(self, clauses: Clauses, chances: Chances, meter: Meter) -> None:
+        """It has no sweeps left once one gains little, or meets a limit."""
+        left, self.sweeps_left = self.sweeps_left - 1, 0
+        self._sweep = self._sweep or self._set_up(clauses, chances, meter)
+        before, self.loss = self.loss, self.loss.meet(Span(*self._sweep(meter)))
+        if self.loss.lo > (1 + _LEAST_GAIN) * before.lo or self.loss.hi < (1 - _LEAST_GAIN) * before.hi:
+            self.sweeps_left = left
+
+
+class Team(NamedTuple):
+    """Methods that work side by side."""
+
+    methods: list[Method]
+    least_width: float = 0.15  # of the loss; bounds that are narrower are ahead at both ends
+    price: float = 40  # ticks a literal; trees that need less are left alone
+
+
+def teams_for(clauses: Clauses, roots: Ints) -> list[Team]:
+    pooled = Method(partial(_pooled, roots))
+    if clauses.num_literals > 2 * clauses.num_clauses:
+        return [Team([pooled, Method(_priced)])]
+    return [Team([Method(_chordal, sweeps=1)], least_width=0.04, price=20), Team([pooled, Method(_bicliques)])]
 
 
 class Crowd:
     """Takes a few short steps in place of the trees, if those would stay wide for long."""
 
-    def __init__(self, core: Core, roots: Ints, run: Run) -> None:
-        self._core, self._run, literals = core, run, core.clauses.num_literals
-        self.enclosure, self._price = Enclosure(), _PRICE * literals
-        second = bicliques if literals == 2 * core.clauses.num_clauses else priced_process
-        self._methods = [_Method(partial(pooled_process, roots), core), _Method(second, core)]
-        if _BYTES_A_LITERAL * literals > run.memory_limit:
-            self._methods.clear()
+    def __init__(self, core: Core, first: Factors, run: Run) -> None:
+        self._core, self._run, self._scale = core, run, first.loss.hi  # a later cut takes most of the loss away
+        self.enclosure, self._loss = Enclosure(), Span(0, math.inf)
+        fits = _BYTES_A_LITERAL * core.clauses.num_literals < run.memory_limit
+        self._teams = teams_for(core.clauses, first.roots) if fits else []
 
     def advance(self, trees: Factors, target: float) -> bool:
-        """Returns whether it took a step. Forecasts from the first pass of trees alone can be far too high."""
-        if not self._methods or len(trees.plain.samples) < 2:
+        """Returns whether it took a step."""
+        if not (self._teams and trees.has_forecast and self._is_due(self._teams[0], trees, target)):
             return False
-        least, reach = _LEAST_WIDTH * trees.loss.hi, self._run.reach
-        price = self._price if target > least else min(_ASIDE * self._price, reach)
-        if trees.width <= least or trees.forecast(max(target, least)) < price or reach < _ROOM * self._price:
-            return False
-        methods, self._methods = self._methods, []  # if a limit of its own is met
+        core, team = self._core, self._teams.pop(0)
         with self._run.attempt():
-            self._run.together(*((method.sweep,) for method in methods))
-            self._methods = [method for method in methods if not method.is_spent]
-        for method in methods:
-            self.enclosure = self.enclosure.meet(self._core.settled().enclose(method.loss))
+            self._run.together(*((method.advance, core.clauses, core.chances) for method in team.methods))
+        for method in team.methods:
+            self._loss = self._loss.meet(method.loss)
+        if left := [method for method in team.methods if method.sweeps_left]:
+            self._teams.insert(0, team._replace(methods=left))
+        self.enclosure = core.settled().enclose(self._loss)
         return True
+
+    def _is_due(self, team: Team, trees: Factors, target: float) -> bool:
+        least, price = team.least_width * self._scale, team.price * self._core.clauses.num_literals
+        if min(trees.width, self._loss.width) <= least or self._run.reach < _ROOM * price:
+            return False
+        if target > least:
+            return trees.forecast(target) > price
+        return trees.forecast(least) > min(_ASIDE * price, self._run.reach)
 
     def relaxed(self, width: float, by_trees: Enclosure) -> float:
         """The width of ln S that trees need, if one of their ends will do. Both should near the middle."""
@@ -95,4 +118,4 @@ class Crowd:
         if own.lo == -math.inf or not -math.inf < lo < middle < hi:
             return width
         part = max((own.lo + width - middle) / (hi - middle), (own.hi - width - middle) / (lo - middle))
-        return max(width, part * (hi - lo)) if part > 0 else width
+        return max(width, part * (hi - lo))

@@ -64,6 +64,11 @@ class Factors:
         return max(self._pass.curve.last.effort, self._pass.start.effort) + self._planting.size
 
     @property
+    def has_forecast(self) -> bool:
+        """One from the first pass alone can be far too high."""
+        return len(self.plain.samples) > 1
+
+    @property
     def is_exhausted(self) -> bool:
         """No threshold is left that could gain anything."""
         return is_idle(self._pass.start)

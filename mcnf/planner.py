@@ -78,7 +78,7 @@ class Planner:
 
         hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
         plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
-        crowd = Crowd(core, plan.factors.roots, self._run)
+        crowd = Crowd(core, plan.factors, self._run)
         rivals: list[Quarry | Crowd | Bethe] = [Quarry(core, self._run)] if hybrid else []
         rivals += [crowd] if hybrid and not may_give_up else []  # wide bounds are no use to a run that may
         rivals.append(Bethe(core, self._run))

@@ -103,8 +103,8 @@ class Quarry:
         return lay_slabs(self._core.clauses, self._levels, self._depth + 3, 1, self._run)
 
     def advance(self, trees: Factors, target: float) -> bool:
-        """Returns whether it took a step. Forecasts from the first pass of trees alone can be far too high."""
-        if self._is_spent or len(trees.plain.samples) < 2 or trees.forecast(target) < 2 * self._trial:
+        """Returns whether it took a step."""
+        if self._is_spent or not trees.has_forecast or trees.forecast(target) < 2 * self._trial:
             return False
         if self._depth < _LEAST_DEPTH or not self._is_ahead(trees, target):
             return False

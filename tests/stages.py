@@ -1,12 +1,10 @@
 """Drives single stages of the planner, for the tests and the fuzzer."""
 
 import math
-from functools import partial
 
 import numpy as np
 
 import mcnf
-from mcnf import crowds
 from mcnf._core import simd
 from mcnf._core.circuit import Compiler
 from mcnf._core.cliques import gather_cliques, overlapping_cliques
@@ -21,6 +19,7 @@ from mcnf._core.tables import chance_by_tables
 from mcnf.arrays import ints
 from mcnf.bethe import Copses
 from mcnf.canopy import Canopy
+from mcnf.crowds import teams_for
 from mcnf.enclosure import Settled, Span
 from mcnf.plans import Core, Peeling
 from mcnf.run import Run
@@ -63,12 +62,10 @@ def bundled_losses(formula, threshold, opening=3000, budget=3e5, is_precise=Fals
 
 
 def crowd_losses(formula, sweeps=4):
-    """Bounds on -ln S after each sweep of each method that needs no decay."""
+    """Bounds on -ln S after each sweep of each method that needs no decay, in the planner's order."""
     clauses, chances = formula._monotone.clauses, formula._monotone.priors().chances
-    set_ups = [partial(crowds.pooled_process, forest_of(formula).order), crowds.priced_process]
-    set_ups += [crowds.bicliques] * bool((clauses.arities() == 2).all())
-    kernels = [set_up(clauses, chances, Meter()) for set_up in set_ups]
-    return [[Span(*kernel.sweep(Meter())) for _ in range(sweeps)] for kernel in kernels]
+    methods = [method for team in teams_for(clauses, forest_of(formula).order) for method in team.methods]
+    return [[method.advance(clauses, chances, Meter()) or method.loss for _ in range(sweeps)] for method in methods]
 
 
 def bethe_losses(formula, thresholds, tolerance=1e-4):

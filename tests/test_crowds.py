@@ -1,4 +1,4 @@
-"""Bounds that need no decay of correlations: tilted processes, and bicliques."""
+"""Bounds that need no decay of correlations: tilted processes, bicliques, and chordal folding."""
 
 import math
 import random
@@ -54,6 +54,35 @@ def test_the_bound_of_a_biclique_is_its_count(a, b):
     assert all(loss - 1e-3 < span.lo <= loss for span in spans)
 
 
+@pytest.mark.parametrize("size", [3, 10, 64, 65, 150])
+def test_both_chordal_bounds_of_a_band_are_its_count(size):
+    """Each vertex is joined to the next few. The last one is in the set or not."""
+    counts = [1] * size
+    for _ in range(400):
+        counts.append(counts[-1] + counts[-size])
+    band = [(x, y) for x in range(400) for y in range(x + 1, min(x + size, 400))]
+    ((span,), *_), loss = crowd_losses(mcnf.independent_sets(band), 1), 400 * math.log(2) - math.log(counts[-1])
+    assert loss - 1e-3 < span.lo <= loss <= span.hi < loss + 1e-3
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_bounds_hold_on_graphs_with_many_cliques(seed):
+    graph, rng = nx.random_geometric_graph(70, 0.2 + seed / 30, seed=seed), random.Random(seed)
+    formula = mcnf.independent_sets(graph, weights={x: 2.0 ** rng.randint(-seed, seed) for x in graph})
+    loss = -log_chance(formula)
+    assert all(span.lo <= loss <= span.hi for span in chain(*crowd_losses(formula)))
+
+
+def test_the_matchings_of_a_complete_graph():
+    """They are counted by the telephone numbers, OEIS A000085."""
+    numbers = [1, 1]
+    for size in range(2, 41):
+        numbers.append(numbers[-1] + (size - 1) * numbers[-2])
+    bounds = mcnf.count(mcnf.matchings(nx.complete_graph(40)), work_limit=1e7)
+    assert_encloses(bounds, numbers[-1])
+    assert width(bounds) < 20
+
+
 def test_sweeps_narrow_the_bound_of_an_irregular_graph():
     *_, spans = crowd_losses(mcnf.independent_sets(nx.barabasi_albert_graph(200, 8, seed=0)))
     assert spans[-1].lo > 1.1 * spans[0].lo
@@ -83,6 +112,15 @@ def test_threads_do_not_change_the_bits():
     one, three = (mcnf.count(formula, epsilon=math.expm1(45), threads=n) for n in (1, 3))
     assert (one.log_lower, one.log_upper, one.work) == (three.log_lower, three.log_upper, three.work)
     assert one.work < 3e6
+
+
+def test_a_vertex_of_next_to_no_weight_is_no_obstacle():
+    graph = nx.random_regular_graph(12, 40, seed=0)
+    formula = mcnf.independent_sets(graph, weights=dict.fromkeys(graph, 1) | {0: Fraction(1, 2**2000)})
+    loss = -log_chance(formula)
+    chordal, *others = crowd_losses(formula)
+    assert all(span.lo <= loss <= span.hi for span in chain(chordal, *others))
+    assert chordal[0].width < loss / 2
 
 
 def test_weights_beyond_their_range_leave_true_bounds():

@@ -5,22 +5,17 @@ as the geometric mean is its own weight. See docs/rigour.md.
 """
 
 cimport cython
-from libc.math cimport INFINITY, exp, fabs, log
+from libc.math cimport INFINITY, exp, log, log1p
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, degree
+from mcnf._core.coarse cimport allowance, odds_of
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.wide cimport Chance, logarithm, over
-
-from mcnf._core.meter import Stopped
 
 cdef extern from *:
-    const double SUM_ROUNDING "0x1p-20"  # of all that is added or taken away
-    const double ROUNDING "0x1p-36"      # for each literal
-    const double DAMPING "0.1"           # the curvature where one side of a biclique has won, but may yet lose
+    const double DAMPING "0.1"  # the curvature where one side of a biclique has won, but may yet lose
 
 cdef enum:
-    MOST_LOG_ODDS = 70
     END_EFFORT = 10
 
 # One vertex in one edge.
@@ -57,6 +52,7 @@ cdef inline Response response(const End* end, const End* other) noexcept nogil:
 cdef class Bicliques:
     cdef Clauses graph
     cdef const double[:, ::1] priors
+    cdef double free       # ln of the total weight without any edges
     cdef vector[End] ends  # like the members
     cdef vector[Response] responses
 
@@ -68,24 +64,18 @@ cdef class Bicliques:
         cdef size_t first = 2 * self.graph.occurrences[occurrence]
         return first + (self.graph.members[first] != x)
 
-    cdef inline double log_odds(self, int x) noexcept nogil:
-        cdef const Chance* prior = <const Chance*>&self.priors[x, 0]
-        return logarithm(over(prior.no, prior.yes))
-
     cdef int load(self, Meter meter) except -1 nogil:
-        cdef double log_odds
+        cdef double odds
         cdef size_t end
         cdef int e, x
         self.ends.resize(self.graph.members.size())
         for x in range(self.graph.num_vars):
-            log_odds = self.log_odds(x)
-            if not fabs(log_odds) < MOST_LOG_ODDS:
-                with gil:
-                    raise Stopped("precision")
+            odds = odds_of(self.graph, self.priors, x)
+            self.free += log1p(odds)
             for e in range(self.graph.first[x], self.graph.first[x + 1]):
                 end = self.end_of(x, e)
                 self.ends[end].copies = degree(self.graph, self.graph.members[end ^ 1])
-                set_log_odds(&self.ends[end], log_odds)
+                set_log_odds(&self.ends[end], log(odds))
             charge(meter, END_EFFORT * degree(self.graph, x))
         return 0
 
@@ -105,24 +95,21 @@ cdef class Bicliques:
             end, each = self.end_of(x, first + e), &self.responses[e]
             self.ends[end].log_odds += min(max((mean / weights - each.marginal) / each.slope, -1), 1)
             drift += self.ends[end].log_odds
-        drift = drift / count - self.log_odds(x)
+        drift = drift / count - log(odds_of(self.graph, self.priors, x))
         for e in range(count):
             end = self.end_of(x, first + e)
             set_log_odds(&self.ends[end], self.ends[end].log_odds - drift)
         return 0
 
     cdef double least_loss(self, Meter meter) except? -1 nogil:
-        cdef double free = 0, bound = 0
+        cdef double bound = 0
         cdef const End* ends
-        cdef int c, x
-        for x in range(self.graph.num_vars):
-            if degree(self.graph, x):
-                free -= logarithm((<const Chance*>&self.priors[x, 0]).yes)
+        cdef int c
         for c in range(self.graph.num_clauses):
             ends = &self.ends[2 * c]
             bound += log_count(ends) / (<double>ends[0].copies * ends[1].copies)
             charge(meter, END_EFFORT)
-        return max(free - bound - SUM_ROUNDING * (fabs(free) + bound) - ROUNDING * self.ends.size(), 0)
+        return max(self.free - bound - allowance(self.graph, self.free + bound), 0)
 
     def sweep(self, Meter meter):
         """Return bounds on -ln S. Each call but the first improves the weights."""
@@ -133,7 +120,8 @@ cdef class Bicliques:
                 self.load(meter)
             else:
                 for x in range(self.graph.num_vars):
-                    self.balance(x)
+                    if degree(self.graph, x):
+                        self.balance(x)
                     charge(meter, END_EFFORT * (1 + degree(self.graph, x)))
             loss = self.least_loss(meter)
         return loss, INFINITY

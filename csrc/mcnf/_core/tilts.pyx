@@ -9,13 +9,10 @@ from libc.math cimport INFINITY, exp, log
 from libcpp.vector cimport vector
 
 from mcnf._core.clauses cimport Clauses, degree
+from mcnf._core.coarse cimport allowance, odds_of
 from mcnf._core.meter cimport Meter, charge
-from mcnf._core.wide cimport Chance, narrow
 
 cdef extern from *:
-    const double SUM_ROUNDING "0x1p-20"  # relative
-    const double ROUNDING "0x1p-36"      # for each literal
-    const double LEAST_YES "0x1p-100"
     const double ALMOST_ONE "(1 - 1e-9)"
 
 cdef enum:
@@ -53,17 +50,17 @@ cdef class Process:
     cdef vector[double] prices  # by clause: of its being alive, where the backward sweep is; inf up to its owner
     cdef vector[float] asked    # by occurrence: the price that it had there
 
-    def __init__(self, Clauses clauses, priors, const int[::1] order):
+    def __init__(self, Clauses clauses, const double[:, ::1] priors, const int[::1] order):
         """`order` lists each variable that is in a clause."""
-        cdef const double[:, ::1] chances = priors
-        cdef const Chance* prior
+        cdef double odds, no
         cdef int x
         self.clauses, self.order = clauses, order
         with nogil:
             self.variables.reserve(clauses.num_vars)
             for x in range(clauses.num_vars):
-                prior = <const Chance*>&chances[x, 0]
-                self.variables.push_back(Variable(narrow(prior.yes), narrow(prior.no), 0, narrow(prior.no), 0))
+                odds = odds_of(clauses, priors, x)
+                no = odds / (1 + odds)
+                self.variables.push_back(Variable(1 / (1 + odds), no, 0, no, 0))
             self.alive.resize(clauses.num_clauses)
             self.asked.resize(clauses.members.size())
 
@@ -91,8 +88,6 @@ cdef class Process:
         cdef int i
         self.prices.assign(self.clauses.num_clauses, INFINITY)
         for i in reversed(range(self.order.shape[0])):
-            if self.variables[self.order[i]].yes < LEAST_YES:
-                return INFINITY
             loss += self.appraise(self.order[i])
             charge(meter, VARIABLE_EFFORT + 2 * degree(self.clauses, self.order[i]))
         return loss + self.owed()
@@ -105,7 +100,7 @@ cdef class Process:
                 self.sweep_backwards(meter)
             self.sweep_forwards(meter)
             loss = self.sweep_backwards(meter)
-        return 0, loss + SUM_ROUNDING * abs(loss) + ROUNDING * self.clauses.members.size()
+        return 0, loss + allowance(self.clauses, loss)
 
 
 @cython.final
