@@ -76,12 +76,13 @@ class Planner:
         from mcnf.hybrid import Hybrid
         from mcnf.quarry import Quarry
 
-        hybrid, known, foreseen = None if method == "decay" else Hybrid(core, self._run), Enclosure(), 0.0
-        plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
-        crowd = Crowd(core, plan.factors, self._run)
-        rivals: list[Quarry | Crowd | Bethe] = [Quarry(core, self._run)] if hybrid else []
+        run, known, foreseen = self._run, Enclosure(), 0.0
+        hybrid, quarry = None if method == "decay" else Hybrid(core, run), Quarry(core, run)
+        plan = hybrid.first_plan(wanted(known, 0), quarry) if hybrid else core.trees_alone()
+        crowd = Crowd(core, plan.factors, run)
+        rivals: list[Quarry | Crowd | Bethe] = [quarry] if hybrid else []
         rivals += [crowd] if hybrid and not may_give_up else []  # wide bounds are no use to a run that may
-        rivals.append(Bethe(core, self._run))
+        rivals.append(Bethe(core, run))
         while True:
             factors, loss = plan.factors, plan.factors.loss
             before, by_trees = known, plan.settled.enclose(loss)
@@ -90,7 +91,7 @@ class Planner:
                 known = known.meet(rival.enclosure)
             if known != before:
                 yield known
-            self._run.check()
+            run.check()
             allowed = crowd.relaxed(wanted(known, plan.settled.error), by_trees)
             allowed /= max(plan.settled.sensitivity(loss), 1e-300)
             if allowed < 0 and factors.reducible_width < -_NEGLIGIBLE * allowed:
@@ -100,11 +101,11 @@ class Planner:
                 continue
             if not factors.is_exhausted:
                 forecast = factors.forecast(target)
-                self._run.expect(factors.least_effort(forecast))  # before exact work takes the time that is left
-                most = math.inf if self._run.is_paced else max(_MOMENT, 6 * self._run.work)
+                run.expect(factors.least_effort(forecast))  # before exact work takes the time that is left
+                most = math.inf if run.is_paced else max(_MOMENT, 6 * run.work)
                 foreseen = min(forecast, _HORIZON * factors.horizon, most)
             elif hybrid and target and foreseen < _LAST_RESORT:
-                foreseen = 4 * (foreseen + self._run.work)
+                foreseen = 4 * (foreseen + run.work)
             else:
                 return
             better = hybrid.improve(plan, foreseen) if hybrid else None
@@ -113,7 +114,7 @@ class Planner:
                 return
             if better:
                 plan = better
-            elif may_give_up and foreseen > _OUT_OF_REACH * self._run.work_left:
+            elif may_give_up and foreseen > _OUT_OF_REACH * run.work_left:
                 raise Stopped("work_limit")
             elif not factors.is_exhausted:
                 factors.refine(target)
