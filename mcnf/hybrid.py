@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mcnf._core.clauses import Clauses
+from mcnf._core.connectivity import is_bipartite
 from mcnf._core.forest import Forest
 from mcnf._core.meter import Stopped
 from mcnf._core.priors import heights
@@ -19,7 +20,6 @@ from mcnf.enclosure import Enclosure, Span
 from mcnf.exact import gamble_on_chances
 from mcnf.orders import TICKS_A_STATE, states_of_fronts
 from mcnf.plans import Core, Plan
-from mcnf.quarry import Quarry
 from mcnf.run import Run
 
 _SHARE = 0.18  # of the effort that trees are about to take; they have every thread, and exact work often one
@@ -64,9 +64,9 @@ class Hybrid:
         self._cut_price = 2 * self._cutting
         self._circuit_price, self._may_be_narrow = 1_000_000 / _CIRCUIT_SHARE, self._size <= _SMALL_CORE
 
-    def first_plan(self, target: float, quarry: Quarry) -> Plan:
+    def first_plan(self, target: float) -> Plan:
         """Trees alone, unless merely preparing them costs about as much as a cut that they will surely need."""
-        if (budget := self._first_budget(target)) and not quarry.has_layers:  # slabs may well take its place
+        if budget := self._first_budget(target):
             with self._run.attempt():
                 if cut := self._choose_cut(budget, self._size // 20):
                     forest, remainder = self._prepare(cut)
@@ -77,10 +77,11 @@ class Hybrid:
         return plan
 
     def _first_budget(self, target: float) -> float:
-        """That of the tables of such a cut, or 0."""
+        """That of the tables of such a cut, or 0. On a bipartite graph, slabs may well take its place."""
         tight = self._tight_width() if self._is_sparse else -math.inf
         least, most = self._cutting / 2, self._most_for_tables()
-        if target >= tight or least > most or not self._cutter.is_flat:
+        is_due = target < tight and least <= most and self._cutter.is_flat
+        if not is_due or self._run.call(is_bipartite, self._core.clauses):
             return 0
         return min(4 * least, most) if target < _FAR_TIGHTER * tight else least
 

@@ -77,10 +77,10 @@ class Planner:
         from mcnf.quarry import Quarry
 
         run, known, foreseen = self._run, Enclosure(), 0.0
-        hybrid, quarry = None if method == "decay" else Hybrid(core, run), Quarry(core, run)
-        plan = hybrid.first_plan(wanted(known, 0), quarry) if hybrid else core.trees_alone()
+        hybrid = None if method == "decay" else Hybrid(core, run)
+        plan = hybrid.first_plan(wanted(known, 0)) if hybrid else core.trees_alone()
         crowd = Crowd(core, plan.factors, run)
-        rivals: list[Quarry | Crowd | Bethe] = [quarry] if hybrid else []
+        rivals: list[Quarry | Crowd | Bethe] = [Quarry(core, run)] if hybrid else []
         rivals += [crowd] if hybrid and not may_give_up else []  # wide bounds are no use to a run that may
         rivals.append(Bethe(core, run))
         while True:

@@ -98,7 +98,7 @@ class Quarry:
         return int(self._levels.max(initial=0))
 
     @cached_property
-    def has_layers(self) -> bool:
+    def _has_layers(self) -> bool:
         """Many levels of like size. An expander can be deep, but a few of its levels hold nearly all of it."""
         widest = int(np.bincount(self._levels).max(initial=0))
         return self._depth >= _LEAST_DEPTH and self._model.size >= _LEAST_DEPTH / 2 * widest
@@ -112,7 +112,7 @@ class Quarry:
         """Returns whether it took a step."""
         if self._is_spent or not trees.has_forecast or trees.forecast(target) < 2 * self._trial:
             return False
-        if not self.has_layers or not self._is_ahead(trees, target):
+        if not self._has_layers or not self._is_ahead(trees, target):
             return False
         shape = self._next_shape(target)
         is_far_ahead = shape.effort > _MOST_LEAD * trees.horizon and not trees.is_exhausted
