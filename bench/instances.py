@@ -35,6 +35,18 @@ def scale_free(num_vertices: int, seed: int = 0) -> AnyArray:
     return np.stack([later, (later * np.random.default_rng(seed).random(len(later)) ** 2).astype(int)], 1)
 
 
+def geometric(num_vertices: int, degree: float, seed: int = 0) -> AnyArray:
+    """Points in the unit square, joined if they are near."""
+    points = np.random.default_rng(seed).random((num_vertices, 2)) @ [1, 1j]
+    is_near = np.pi * np.abs(points - points[:, None]) ** 2 < degree / num_vertices
+    return np.argwhere(np.triu(is_near, 1))
+
+
+def progressions(size: int) -> AnyArray:
+    """The arithmetic ones of three terms, from 1 to `size`."""
+    return np.array([(a, (a + b) // 2, b) for a in range(1, size) for b in range(a + 2, size + 1, 2)])
+
+
 def as_lists(formula: mcnf.Formula) -> list[list[int]]:
     return [clause.tolist() for clause in np.split(formula._literals, formula._start[1:-1])]
 
@@ -53,4 +65,14 @@ SUITE: dict[str, Callable[[], mcnf.Formula]] = {
     "k3-d3-1200": lambda: regular(1200, 3, 3),
     "k6-d6-1200": lambda: regular(1200, 6, 6),
     "k3-d6-1200": lambda: regular(1200, 3, 6),
+}
+
+# Trees stay wide on these.
+CROWDED: dict[str, Callable[[], mcnf.Formula]] = {
+    "k2-d30-1000": lambda: regular(1000, 2, 30),
+    "k3-d18-1000": lambda: regular(1000, 3, 18),
+    "k5-d50-1000": lambda: regular(1000, 5, 50),
+    "geometric-d60-2000": lambda: mcnf.independent_sets(geometric(2000, 60)),
+    "matchings-d40-100": lambda: mcnf.matchings(np.unique(regular_clauses(100, 2, 40), axis=0)),
+    "progressions-200": lambda: mcnf.hitting_sets(progressions(200)),
 }

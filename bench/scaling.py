@@ -1,4 +1,4 @@
-"""Time and memory against size, speed against threads, the use of a time limit, and the cost of importing."""
+"""Time and memory against size, speed against threads, the use of a time limit, crowded formulas, and importing."""
 
 import math
 import os
@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from instances import SUITE, grid, regular
+from instances import CROWDED, SUITE, grid, regular
 
 import mcnf
 
@@ -84,6 +84,16 @@ def deadlines() -> None:
     print(f"the same widths as targets take {statistics.geometric_mean(shares):.2f} of the time limits")
 
 
+def crowded() -> None:
+    for name, make in CROWDED.items():
+        formula = make()
+        results = [mcnf.count(formula, method=method, time_limit=1) for method in ("auto", "decay")]
+        both, trees = (f"{each.log_lower:.0f} to {each.log_upper:.0f}" for each in results)
+        print(
+            f"{name}: ln Z is about {mcnf.estimate(formula, epsilon=1).log_estimate:.0f}; {both}; by trees {trees}"
+        )
+
+
 def importing() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     print(f"import mcnf after NumPy: {1000 * min(float(python(_IMPORT)) for _ in range(10)):.0f} ms")
@@ -91,6 +101,6 @@ def importing() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", mcnf.ConvergenceWarning)
-    for part in (sizes, extremes, threads, deadlines, importing):
+    for part in (sizes, extremes, threads, deadlines, crowded, importing):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
