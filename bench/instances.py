@@ -73,6 +73,6 @@ CROWDED: dict[str, Callable[[], mcnf.Formula]] = {
     "k3-d18-1000": lambda: regular(1000, 3, 18),
     "k5-d50-1000": lambda: regular(1000, 5, 50),
     "geometric-d60-2000": lambda: mcnf.independent_sets(geometric(2000, 60)),
-    "matchings-d33-100": lambda: mcnf.matchings(np.unique(regular_clauses(100, 2, 40), axis=0)),
+    "matchings-d32-100": lambda: mcnf.matchings(np.unique(regular_clauses(100, 2, 40), axis=0)),
     "progressions-200": lambda: mcnf.hitting_sets(progressions(200)),
 }

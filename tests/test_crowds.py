@@ -47,6 +47,15 @@ def test_bounds_hold_against_exact_counts(arities, seed):
     assert all(span.lo <= loss <= span.hi for span in chain(*crowd_losses(formula, 8)))
 
 
+@pytest.mark.parametrize("scale", [0, 2, 10])
+def test_bounds_hold_on_every_graph_of_up_to_six_vertices(scale):
+    rng = random.Random(scale)
+    for graph in filter(nx.number_of_edges, nx.graph_atlas_g()[:209]):
+        formula = mcnf.independent_sets(graph, weights={x: 2.0 ** rng.uniform(-scale, scale) for x in graph})
+        loss = -log_chance(formula)
+        assert all(spans[-1].lo <= loss <= spans[-1].hi for spans in crowd_losses(formula, 10))
+
+
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 9), (4, 4), (3, 30), (40, 50)])
 def test_the_bound_of_a_biclique_is_its_count(a, b):
     *_, spans = crowd_losses(mcnf.independent_sets(nx.complete_bipartite_graph(a, b)))

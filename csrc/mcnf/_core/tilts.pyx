@@ -65,7 +65,7 @@ cdef class Process:
             self.asked.resize(clauses.members.size())
 
     cdef void retilt(self, int x) noexcept nogil:
-        pass
+        """Choose its tilt, and bring the chances of its clauses up to date."""
 
     cdef double appraise(self, int x) noexcept nogil:
         """Bring the prices of its clauses up to date, and return what the variable pays besides."""
@@ -143,7 +143,7 @@ cdef class PricedProcess(Process):
     """Each clause pays for itself, and a variable shuns 0 the more, the dearer its live clauses are."""
 
     cdef void retilt(self, int x) noexcept nogil:
-        """The best tilt is the mean of the prices that it meets, each taken as no more than itself."""
+        """The best tilt equals the expected sum of its live clauses' prices, each capped at that tilt."""
         cdef const int* clauses = self.clauses.occurrences.data()
         cdef double cheap, dear, tilt = MOST_TILT
         cdef int e, _
