@@ -70,6 +70,11 @@ class Settled(NamedTuple):
             rest = _opposite(self.guard._negated()._together_with(_opposite(self.inner.enclose(loss))))
         return self._together_with(rest)
 
+    @property
+    def enclosure(self) -> Enclosure:
+        """If this part is all of S."""
+        return self.enclose(Span(0, 0))
+
     def sensitivity(self, loss: Span) -> float:
         """The most that ln S can change for each unit of the loss."""
         if not (self.guard and self.inner):

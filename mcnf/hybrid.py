@@ -16,7 +16,7 @@ from mcnf.arrays import Chances
 from mcnf.curve import FAST_DECAY
 from mcnf.cuts import FEW_CUTS, Cut, Cutter, TooManyCuts
 from mcnf.decay import Factors
-from mcnf.enclosure import Enclosure, Span
+from mcnf.enclosure import Enclosure
 from mcnf.exact import gamble_on_chances
 from mcnf.orders import TICKS_A_STATE, states_of_fronts
 from mcnf.plans import Core, Plan
@@ -146,7 +146,7 @@ class Hybrid:
         budget = min(_CIRCUIT_SHARE * foreseen, most)
         self._circuit_price = 3 * foreseen if budget < most else math.inf
         chances = gamble_on_chances(core.clauses, core.chances, self._run, budget)
-        return core.settled(chances).enclose(Span(0, 0))
+        return core.settled(chances).enclosure
 
     def _choose_cut(self, budget: float, max_size: int) -> Cut | None:
         is_first, self._has_tried = not self._has_tried, True

@@ -51,7 +51,7 @@ class Parcels:
         stake = (_LEADING_STAKE if latest >= least_loss else _STAKE) * run.work
         budget = min(max(stake, PARCEL_PRICE * clauses.num_literals), run.reach / 2)
         chances = gamble_on_chances(kept, self._core.chances, run, budget)
-        loss = -Settled.of(chances, steps=clauses.num_vars).enclose(Span(0, 0)).log_holds.hi
+        loss = -Settled.of(chances, steps=clauses.num_vars).enclosure.log_holds.hi
         self.loss = Span(max(latest, loss), math.inf)
         has_hope = self.loss.lo + _HOPE * (self.loss.lo - latest) >= least_loss
         return int(self._count / _GROWTH) if has_hope else 0

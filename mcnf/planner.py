@@ -53,7 +53,7 @@ class Planner:
         """S is at least the chance that every variable in a clause satisfies it."""
         fixed, steps = self.priors.fixed, self._monotone.clauses.num_vars
         least = Settled.of(fixed, self.priors.chances[self._monotone.clauses.used()], steps=steps)
-        low, high = least.enclose(Span(0, 0)), Settled.of(fixed, steps=steps).enclose(Span(0, 0))
+        low, high = least.enclosure, Settled.of(fixed, steps=steps).enclosure
         return Enclosure(Span(low.log_holds.lo, high.log_holds.hi), Span(high.log_fails.lo, low.log_fails.hi))
 
     def narrow(

@@ -82,7 +82,7 @@ class Slabs(NamedTuple):
 
     def _log_chance(self, clauses: Clauses, chances: Chances, meter: Meter) -> Span:
         chance = chance_by_tables(clauses, self.order, chances, 0, meter)
-        return Settled.of(chance, steps=clauses.num_vars).enclose(Span(0, 0)).log_holds
+        return Settled.of(chance, steps=clauses.num_vars).enclosure.log_holds
 
 
 def _without(clauses: Clauses, is_set: Bools) -> Clauses:

@@ -55,6 +55,10 @@ def paper_count(clauses, num_vars, depth):
     return math.prod(1 + paper_ratio([c for c in clauses if min(c) >= x], x, depth) for x in range(1, num_vars + 1))
 
 
+def width(bounds):
+    return bounds.log_upper - bounds.log_lower
+
+
 def assert_encloses(bounds, value):
     """In exact arithmetic for the decimals, and with 60 digits for the logs."""
     value, context = Fraction(value), Context(60)

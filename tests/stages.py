@@ -103,7 +103,7 @@ def tabled_enclosure(formula, order=None, boughs=0, threads=None):
     run, monotone = Run(threads=threads), formula._monotone
     priors, clauses = monotone.priors(), monotone.clauses
     chance = run.call(chance_by_tables, clauses, clauses.used() if order is None else order, priors.chances, boughs)
-    return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclose(Span(0, 0))
+    return Settled.of(priors.fixed, chance, steps=clauses.num_vars).enclosure
 
 
 def circuit_of(clauses):
@@ -125,4 +125,4 @@ def searched_count(formula, pairs=None, is_plain=False):
 def searched_enclosure(formula):
     priors = formula._monotone.priors()
     chance = trace_of(formula, priors=priors.chances).chances(priors.chances, Meter())
-    return Settled.of(priors.fixed, chance, steps=formula.num_vars).enclose(Span(0, 0))
+    return Settled.of(priors.fixed, chance, steps=formula.num_vars).enclosure

@@ -7,16 +7,12 @@ import networkx as nx
 import numpy as np
 import pytest
 from generators import regular
-from oracles import assert_encloses
+from oracles import assert_encloses, width
 from stages import forest_of
 
 import mcnf
 
 pytestmark = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
-
-
-def width(bounds):
-    return bounds.log_upper - bounds.log_lower
 
 
 def sides_peeled(dimension, weight):

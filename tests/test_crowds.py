@@ -8,7 +8,7 @@ from itertools import chain, combinations
 import networkx as nx
 import pytest
 from generators import regular
-from oracles import assert_encloses, brute_count
+from oracles import assert_encloses, brute_count, width
 from stages import crowd_losses, log_chance
 
 import mcnf
@@ -18,10 +18,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::mcnf.ConvergenceWarning")
 
 def random_clauses(rng, num_vars, arities, count):
     return [rng.sample(range(1, num_vars + 1), rng.choice(arities)) for _ in range(count)]
-
-
-def width(bounds):
-    return bounds.log_upper - bounds.log_lower
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from generators import bipartite, grid, regular
+from oracles import width
 
 import mcnf
 from mcnf.run import Run
@@ -17,10 +18,6 @@ FORMULAS = {
     "lattice": (mcnf.edge_covers(grid(40)), 1e-6),
     "scale-free": (mcnf.vertex_covers(nx.barabasi_albert_graph(3000, 2, seed=1)), 0.005),
 }
-
-
-def width(bounds):
-    return bounds.log_upper - bounds.log_lower
 
 
 @pytest.fixture

@@ -65,17 +65,17 @@ cdef class Bicliques:
         return first + (self.graph.members[first] != x)
 
     cdef int load(self, Meter meter) except -1 nogil:
-        cdef double odds
+        cdef double odds, log_odds
         cdef size_t end
         cdef int e, x
         self.ends.resize(self.graph.members.size())
         for x in range(self.graph.num_vars):
             odds = odds_of(self.graph, self.priors, x)
-            self.free += log1p(odds)
+            self.free, log_odds = self.free + log1p(odds), log(odds)
             for e in range(self.graph.first[x], self.graph.first[x + 1]):
                 end = self.end_of(x, e)
                 self.ends[end].copies = degree(self.graph, self.graph.members[end ^ 1])
-                set_log_odds(&self.ends[end], log(odds))
+                set_log_odds(&self.ends[end], log_odds)
             charge(meter, END_EFFORT * degree(self.graph, x))
         return 0
 

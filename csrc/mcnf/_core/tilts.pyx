@@ -26,6 +26,7 @@ ctypedef struct Variable:
     double tilt    # what it takes from the log odds of 0
     double chance  # of 0, unless it is forced
     double fee     # for choosing so, and not by the prior
+    double free    # the least chance that it is not forced, if that is pooled
 
 
 cdef inline double toll(const Variable* v, double price) noexcept nogil:
@@ -60,7 +61,7 @@ cdef class Process:
             for x in range(clauses.num_vars):
                 odds = odds_of(clauses, priors, x)
                 no = odds / (1 + odds)
-                self.variables.push_back(Variable(1 / (1 + odds), no, 0, no, 0))
+                self.variables.push_back(Variable(1 / (1 + odds), no, 0, no, 0, 1))
             self.alive.resize(clauses.num_clauses)
             self.asked.resize(clauses.members.size())
 
@@ -116,6 +117,7 @@ cdef class PooledProcess(Process):
                 free *= 1 - self.alive[clauses[e]]
             else:
                 pressure += self.alive[clauses[e]] * self.asked[e]
+        self.variables[x].free = free
         set_tilt(&self.variables[x], pressure / free if pressure else 0)
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             if self.asked[e] != INFINITY:
@@ -124,18 +126,15 @@ cdef class PooledProcess(Process):
     cdef double appraise(self, int x) noexcept nogil:
         cdef const int* clauses = self.clauses.occurrences.data()
         cdef const Variable* v = &self.variables[x]
-        cdef double free = 1, penalty = toll(v, INFINITY) - v.fee
+        cdef double penalty = toll(v, INFINITY) - v.fee
         cdef int e
         for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
             self.asked[e] = self.prices[clauses[e]]
             if self.asked[e] == INFINITY:
-                free *= 1 - self.alive[clauses[e]]
-        for e in range(self.clauses.first[x], self.clauses.first[x + 1]):
-            if self.asked[e] == INFINITY:
-                self.prices[clauses[e]] = penalty * free / (1 - self.alive[clauses[e]] * ALMOST_ONE)
+                self.prices[clauses[e]] = penalty * v.free / (1 - self.alive[clauses[e]] * ALMOST_ONE)
             else:
                 self.prices[clauses[e]] *= v.chance
-        return v.fee + (1 - free) * penalty
+        return v.fee + (1 - v.free) * penalty
 
 
 @cython.final
